@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test benchmark coverage-study clean
+
+demo: .venv/installed
+	mkdir -p build
+	$(BIN)/bootwise interval src/bootwise/data/examples/cd4.csv --stat corr \
+		--level 0.9 --method bca --seed 1 --plot build/cd4.png
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n auto
+
+benchmark: .venv/installed
+	$(BIN)/pip install -q --group peers
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/startup.py
+
+coverage-study: .venv/installed
+	$(BIN)/python benchmarks/coverage_study.py
+
+clean:
+	rm -rf .venv build
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q "pip>=25.1"
+	$(BIN)/pip install -q -e ".[all]" --group dev
+	touch $@

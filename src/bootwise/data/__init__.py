@@ -1,0 +1,1 @@
+"""Arrays, frames and files in: validation, labels, units and example data."""
