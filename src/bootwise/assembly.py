@@ -1,0 +1,175 @@
+"""Bind a call's statistics to its data: one job for each independent part."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bootwise.data.dataset import Columns, DataOptions, Dataset, prepare, used_columns
+from bootwise.data.parts import Part, Sample, Units, join
+from bootwise.data.table import Table
+from bootwise.engine.job import Job
+from bootwise.engine.runner import Runner
+from bootwise.inference.components import Output
+from bootwise.inference.labels import Labels
+from bootwise.messages import listing
+from bootwise.schemes.parametric import Parametric
+from bootwise.schemes.streams import Purpose, Stream
+from bootwise.stats.base import Term
+from bootwise.stats.registry import Request, requests
+
+_ABSENT = ""  # a label's entry at a level that its statistic does not have
+
+
+@dataclass(frozen=True)
+class Assembly:
+    dataset: Dataset
+    jobs: list[Job]
+    outputs: list[Output]
+    labels: Labels
+
+
+@dataclass(frozen=True)
+class _Bound:
+    term: Term
+    group: tuple[Hashable, ...]
+    statistic: Hashable | None
+    column: Hashable | None
+    n_units: int
+
+
+def assemble(
+    data: Any,
+    statistic: Any,
+    options: DataOptions,
+    scheme: Parametric | None,
+    stream: Stream,
+    runner: Runner,
+) -> Assembly:
+    asked = requests(statistic)
+    _check_scheme(scheme, options)
+    dataset = prepare(data, options, [each.use for each in asked], as_rows=scheme is not None)
+    jobs: list[Job] = []
+    outputs, keys = [], []
+    for number, (part, columns) in enumerate(_parts(dataset, asked)):
+        bound = list(_bind(part, asked, columns, dataset.several))
+        terms = [each.term for each in bound]
+        ordered = any(term.needs_order for term in terms)
+        job = Job(terms, part.units, stream.child(number), runner, ordered)
+        if scheme is not None:
+            job = _with_model(job, scheme, part, asked, columns[0], len(dataset.parts))
+        owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
+        for index, (each, name) in enumerate(owners):
+            outputs.append(Output(number, index, each.term.origin, each.term.traits, each.n_units))
+            keys.append((*each.group, each.statistic, each.column, name))
+        jobs.append(job)
+    labels = _labels(dataset, keys, asked, options)
+    for position, output in enumerate(outputs):
+        _check_estimate(output.origin + jobs[output.job].estimate[output.index], labels, position)
+    return Assembly(dataset, jobs, outputs, labels)
+
+
+def _parts(
+    dataset: Dataset, asked: Sequence[Request]
+) -> Iterator[tuple[Part, list[list[Columns]]]]:
+    """Each part, with each statistic's columns for each of its samples."""
+    found = zip(dataset.parts, dataset.sources, strict=True)
+    if not (dataset.several and any(each.statistic.joint for each in asked)):
+        yield from ((part, [dataset.columns[source]] * len(part.samples)) for part, source in found)
+        return
+    groups: dict[tuple[Hashable, ...], list[Part]] = {}
+    for part, _ in found:
+        groups.setdefault(part.samples[0].label[1:], []).append(part)
+    for label, parts in groups.items():
+        if sum(len(part.samples) for part in parts) != len(dataset.columns):
+            raise ValueError(
+                f"A function of several samples needs each group once in each, with clusters of "
+                f"its own, and group {listing(label)} is not."
+            )
+        yield join(parts), dataset.columns
+
+
+def _bind(
+    part: Part, asked: Sequence[Request], columns: Sequence[Sequence[Columns]], several: bool
+) -> Iterator[_Bound]:
+    """Sample by sample, then the functions that take all samples at once."""
+    together = [several and request.statistic.joint for request in asked]
+    calls = [
+        ([i], k) for i in range(len(part.samples)) for k in range(len(asked)) if not together[k]
+    ]
+    calls += [(list(range(len(part.samples))), k) for k in range(len(asked)) if together[k]]
+    for positions, k in calls:
+        samples = [part.samples[i] for i in positions]
+        group = (None, *samples[0].label[1:]) if together[k] else samples[0].label
+        n_units = part.units.total if together[k] else part.n_units(samples[0])
+        terms = asked[k].statistic.bind(samples, [columns[i][k] for i in positions], part.units)
+        for column, term in terms.items():
+            yield _Bound(term, group, asked[k].label, column, n_units)
+
+
+def _labels(
+    dataset: Dataset, keys: list[tuple[Any, ...]], asked: Sequence[Request], options: DataOptions
+) -> Labels:
+    """Keep the levels at which some component has an entry."""
+    names = (*dataset.levels, "statistic", "column", "output")
+    kept = [i for i in range(len(names)) if any(key[i] is not None for key in keys)]
+    entries = [tuple(_ABSENT if key[i] is None else key[i] for i in kept) for key in keys]
+    title = asked[0].statistic.name if asked[0].label is None else ""
+    aliases = {options.by: "group"} if isinstance(options.by, str) and not dataset.several else {}
+    return Labels(tuple(names[i] for i in kept), entries, title, aliases)
+
+
+def _check_estimate(estimate: float, labels: Labels, position: int) -> None:
+    if not np.isfinite(estimate):
+        raise ValueError(
+            f"The estimate of {labels.names[position]!r} on the data is {estimate}, so there is "
+            "nothing to resample. Look for a constant column, a denominator of 0, or infinite or "
+            "huge values."
+        )
+
+
+def _check_scheme(scheme: Any, options: DataOptions) -> None:
+    if scheme is None:
+        return
+    if not isinstance(scheme, Parametric):
+        raise TypeError(f"scheme must be made with bw.schemes.Parametric(...), not {scheme!r:.60}.")
+    if options.strata is not None or (options.cluster is not None and not options.per_cluster):
+        raise ValueError(
+            "A parametric scheme draws no rows, so strata and cluster do not apply. Build the "
+            "design into a simulator instead."
+        )
+
+
+def _with_model(
+    job: Job,
+    scheme: Parametric,
+    part: Part,
+    asked: Sequence[Request],
+    columns: Sequence[Columns],
+    n_parts: int,
+) -> Job:
+    if len(part.samples) > 1:
+        raise ValueError(
+            "A parametric scheme fits each sample or group alone. Bootstrap a statistic of one "
+            "sample, and compare them with contrast()."
+        )
+    if scheme.is_fitted and n_parts > 1:
+        raise ValueError(
+            "One fitted distribution cannot describe several groups. Pass 'normal' or a family "
+            "such as scipy.stats.gamma, which is fitted to each."
+        )
+    sample = part.samples[0]
+    table, names = sample.table, used_columns(sample.table, columns)
+    if tuple(names) != table.names:
+        table = table.select(columns[0] if len(asked) == 1 else names)
+    model = scheme.fit(table.take(sample.table_rows()), job.stream.child(Purpose.VARIATES))
+    return replace(job, model=model, rebind=partial(_rebound, asked, columns, part.units))
+
+
+def _rebound(
+    asked: Sequence[Request], columns: Sequence[Columns], units: Units, table: Table
+) -> list[Term]:
+    bound = _bind(Part((Sample(table),), units), asked, [columns], several=False)
+    return [each.term for each in bound]

@@ -1,0 +1,66 @@
+"""Labels as integer codes."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bootwise.arrays import Array, Ints
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Codes 0 to size - 1, in the labels' sorted order, so that row order does not matter."""
+
+    codes: Ints
+    size: int
+    keys: Sequence[Array]
+
+    def labels(self) -> list[tuple[Hashable, ...]]:
+        """For each code, its value in every key."""
+        rows = self.per_level(np.arange(len(self.codes)))
+        return list(zip(*(_plain(key[rows]) for key in self.keys), strict=True))
+
+    def per_level(self, values: Array) -> Array:
+        """For each code, the value of one of its rows."""
+        picked = np.empty(self.size, dtype=values.dtype)
+        picked[self.codes] = values
+        return picked
+
+    def take(self, rows: Ints) -> "Factor":
+        """The factor on other rows, among which every code still occurs."""
+        return Factor(self.codes[rows], self.size, [key[rows] for key in self.keys])
+
+
+def factorize(keys: Sequence[Array]) -> Factor:
+    """Number the distinct combinations of one or more keys."""
+    codes, size = _codes(keys[0])
+    for key in keys[1:]:
+        inner, inner_size = _codes(key)
+        codes, size = _codes(codes * inner_size + inner)
+    return Factor(codes, size, keys)
+
+
+def _codes(values: Array) -> tuple[Ints, int]:
+    if values.dtype.kind in "OUST":
+        items = values.tolist()  # hashing text is many times faster than sorting it
+        ordered = sorted(set(items), key=_sort_key)
+        code_of = {item: code for code, item in enumerate(ordered)}
+        return np.fromiter(map(code_of.__getitem__, items), np.int64, len(items)), len(ordered)
+    if values.dtype.kind in "biu" and int(values.max()) - int(values.min()) < 4 * len(values):
+        wide = values.astype(np.int64)
+        offsets = wide - wide[values.argmin()]
+        rank = np.cumsum(np.bincount(offsets) > 0) - 1
+        return rank[offsets], int(rank[-1]) + 1
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, len(distinct)
+
+
+def _sort_key(item: object) -> tuple[bool, object]:
+    return isinstance(item, str), item
+
+
+def _plain(values: Array) -> list[Hashable]:
+    if values.dtype in ("datetime64[ns]", "timedelta64[ns]"):  # tolist would give integers
+        values = values.astype(values.dtype.str.replace("ns", "us"))
+    return list(values.tolist())

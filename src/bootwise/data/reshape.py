@@ -1,0 +1,69 @@
+"""Changes to the rows before resampling: repeat them, pool equal ones, reduce clusters."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bootwise.arrays import Floats
+from bootwise.data.design import Design
+from bootwise.data.factors import factorize
+
+MAX_REPEATED_ROWS = 100_000_000
+REDUCTIONS = ("sum", "mean", "any")
+
+# Drawing one category's count costs about as much as drawing this many rows.
+_ROWS_PER_COUNT = 128
+
+
+def repeat_rows(design: Design, *, required: bool) -> Design:
+    """Write frequencies out as rows, where that is required or is the faster form."""
+    if design.frequencies is None:
+        return design
+    total, n_rows = int(design.frequencies.sum()), design.table.n_rows
+    if not required and total > min(_ROWS_PER_COUNT * n_rows, MAX_REPEATED_ROWS // 5):
+        return design
+    if total > MAX_REPEATED_ROWS:
+        raise ValueError(
+            f"frequencies add up to {total:,} rows. With clusters, a scheme or your own function "
+            f"the limit is {MAX_REPEATED_ROWS:,}; built-in statistics of rows have none."
+        )
+    rows = np.repeat(np.arange(n_rows), design.frequencies.astype(np.int64))
+    return design.take(rows, design.table.take(rows))
+
+
+def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
+    """Turn few distinct rows, as conversions or ratings have, into rows with frequencies."""
+    table = design.table
+    most = table.n_rows // _ROWS_PER_COUNT
+    if most < 4 or design.cluster is not None or design.frequencies is not None:
+        return design
+    values = [table.numbers(name) for name in columns]
+    glimpses = [column[:: max(1, table.n_rows // 512)] for column in values]
+    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
+        return design
+    keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
+    distinct = factorize([*keys, *values])
+    if distinct.size > most:
+        return design
+    rows = distinct.per_level(np.arange(table.n_rows))
+    counts = np.bincount(distinct.codes).astype(np.float64)
+    return replace(design.take(rows, table.take(rows)), frequencies=counts)
+
+
+def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> Design:
+    """One row for each cluster, or for each cluster in each of its groups."""
+    assert design.cluster is not None
+    cells = design.cluster
+    if design.by is not None:
+        cells = factorize([cells.codes, design.by.codes])
+
+    def reduced(values: Floats) -> Floats:
+        if how == "any":
+            return (np.bincount(cells.codes, values != 0) > 0).astype(np.float64)
+        sums: Floats = np.bincount(cells.codes, values).astype(np.float64)
+        return sums if how == "sum" else sums / np.bincount(cells.codes)
+
+    table = design.table.rebuilt({name: reduced(design.table.numbers(name)) for name in columns})
+    result = design.take(cells.per_level(np.arange(len(cells.codes))), table)
+    return result if cells.size > design.cluster.size else replace(result, cluster=None)

@@ -1,0 +1,1 @@
+"""Scheme x statistic -> replicates: batches, threads and progress."""

@@ -1,0 +1,1 @@
+"""Replicates -> errors, intervals and p-values; the result objects."""

@@ -1,0 +1,81 @@
+"""Signs that the bootstrap should not be taken at its word."""
+
+import math
+
+from bootwise.inference.evidence import Evidence
+
+_FEW_CLUSTERS = 10
+
+
+def edge_side(evidence: Evidence) -> int:
+    """1 or -1 if, as for a maximum or minimum, most replicates tie and none lies on that side."""
+    own = evidence.whole.distribution
+    below, above = own.around(evidence.estimate, evidence.tolerance)
+    if min(below, above) > 0 or not 0 < below + above < own.size / 2 or own.size < 20:
+        return 0
+    return 1 if below else -1
+
+
+def diagnose(evidence: Evidence, unit: str) -> list[str]:
+    if evidence.mostly_failed:
+        return [_failures(evidence, "so there is no interval")]
+    found = []
+    # More than the standard deviation of the count in a 2.5% tail can move a limit.
+    if evidence.n_failed > math.sqrt(0.025 * len(evidence.replicates)):
+        found.append(_failures(evidence, "which can move a limit"))
+    if evidence.is_constant:
+        return [*found, _no_variation(evidence)]
+    values = evidence.distribution.values
+    if not math.isfinite(float(values[-1]) - float(values[0])):
+        found.append(
+            "Some replicates are infinite, from infinite data or a division by 0. They stay in "
+            "the tails, and make the standard error infinite."
+        )
+    elif side := edge_side(evidence):
+        found.append(_at_edge(evidence, side))
+    fewest = min(leaf.n_units for leaf in evidence.component.leaves())
+    if unit == "cluster" and fewest < _FEW_CLUSTERS:
+        found.append(
+            f"{fewest} clusters are few: the standard error is too small, and all but the 'auto' "
+            "and 'studentized' intervals are too short."
+        )
+    if lone := sum(job.units.n_lone for job in evidence.jobs.values()):
+        found.append(
+            f"A stratum of one {unit} contributes no variance, so the error is too small. Merge "
+            f"each ({lone:,} found) with a similar stratum."
+        )
+    return found
+
+
+def _failures(evidence: Evidence, effect: str) -> str:
+    failed, total = evidence.n_failed, len(evidence.replicates)
+    return (
+        f"The statistic is not a number on {failed:,} of {total:,} resamples "
+        f"({failed / total:.1%}), {effect}. They probably lack a rare value or class that it "
+        "needs: pass that column as strata, or pool rare values."
+    )
+
+
+def _at_edge(evidence: Evidence, side: int) -> str:
+    own = evidence.distribution
+    ties = 1 - sum(own.around(evidence.estimate, evidence.tolerance)) / own.size
+    extreme, beyond = ("maximum", "exceeds") if side > 0 else ("minimum", "is below")
+    return (
+        f"The bootstrap is unreliable here, as for a {extreme}: {ties:.1%} of replicates equal "
+        f"the estimate and none {beyond} it. The truth may lie beyond the sample."
+    )
+
+
+def _no_variation(evidence: Evidence) -> str:
+    if (proportion := evidence.traits.proportion) is not None:
+        rare = 1 - 0.025 ** (1 / proportion.units)
+        low, high = (0, rare) if evidence.origin + evidence.estimate == 0 else (1 - rare, 1)
+        return (
+            "The data show no variation, so the standard error is 0 and resampled intervals are "
+            "a point. method='auto' has width; the exact binomial 95% interval for the "
+            f"proportion is ({low:.4g}, {high:.4g})."
+        )
+    return (
+        "The data show no variation: every resample gives the same value. A standard error of 0 "
+        "and an interval of no width say nothing about the population."
+    )

@@ -1,0 +1,218 @@
+"""Everything that the runs say of one component."""
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bootwise.arrays import Flags, Floats, between, binary_scale, length
+from bootwise.engine.errors import combination_errors
+from bootwise.engine.job import Job
+from bootwise.engine.run import Run
+from bootwise.inference.components import Component, Output, by_job, varied
+from bootwise.inference.influence import Influence, from_scores, summarise
+
+
+class Empirical:
+    """The distribution of those values that are numbers."""
+
+    def __init__(self, values: Floats) -> None:
+        ordered = np.sort(values)
+        self.values = ordered[: ordered.searchsorted(np.nan)]
+        self.size = len(self.values)
+
+    def quantile(self, p: Floats) -> Floats:
+        """At rank (B + 1) p, which covers better than NumPy's default rule."""
+        rank = np.minimum(np.maximum(p * (self.size + 1) - 1, 0), self.size - 1)
+        below = rank.astype(np.int64)
+        return between(self.values[below], self.values.take(below + 1, mode="clip"), rank - below)
+
+    def around(self, value: float, tolerance: float) -> tuple[int, int]:
+        """How many lie below a value, and how many above."""
+        below = self.values.searchsorted(value - tolerance)
+        return int(below), self.size - int(self.values.searchsorted(value + tolerance, "right"))
+
+
+def jackknife_influence(component: Component, jobs: Mapping[int, Job]) -> Influence:
+    def estimate(leaf: Output) -> Any:
+        return jobs[leaf.job].estimate[leaf.index]
+
+    jackknives = ((job, jobs[job].jackknife) for job in by_job(component))
+    return summarise(
+        [(varied(component, job, own.values, estimate), own.pools) for job, own in jackknives]
+    )
+
+
+class Evidence:
+    """Values are measured from `origin`. Each is worked out when first asked for."""
+
+    def __init__(self, component: Component, runs: Sequence[Run]) -> None:
+        self.component, self.runs = component, runs
+        self.origin, self.traits = component.origin, component.traits
+        self.leaves = by_job(component)
+        self.estimate = float(component.value(self.observed))
+        self.kept: Flags | slice = slice(None)
+        self.whole = self
+
+    def observed(self, leaf: Output) -> Any:
+        return self.runs[leaf.job].job.estimate[leaf.index]
+
+    def resampled(self, leaf: Output) -> Floats:
+        replicates: Floats = self.runs[leaf.job].replicates[leaf.index]
+        return replicates
+
+    def subset(self, kept: Flags) -> "Evidence":
+        """As if only these resamples had been drawn, for the Monte Carlo error."""
+        part = copy.copy(self)
+        part.kept = kept
+        part.__dict__.pop("distribution", None)
+        part.__dict__.pop("_moments", None)
+        return part
+
+    def side(self, component: Component) -> "Evidence":
+        """The evidence on one side of a contrast, from the same resamples."""
+        if component not in self.whole._sides:
+            self.whole._sides[component] = Evidence(component, self.runs)
+        side = self.whole._sides[component]
+        return side if isinstance(self.kept, slice) else side.subset(self.kept)
+
+    @cached_property
+    def _sides(self) -> dict[Component, "Evidence"]:
+        return {}
+
+    @property
+    def jobs(self) -> dict[int, Job]:
+        return {job: self.runs[job].job for job in self.leaves}
+
+    @property
+    def is_parametric(self) -> bool:
+        return self.runs[0].job.model is not None
+
+    @property
+    def n_units(self) -> int:
+        return sum(
+            leaves[0].n_units if len(leaves) == 1 else self.runs[job].job.units.total
+            for job, leaves in self.leaves.items()
+        )
+
+    @cached_property
+    def replicates(self) -> Floats:
+        replicates: Floats = self.component.value(self.resampled)
+        return replicates
+
+    @cached_property
+    def distribution(self) -> Empirical:
+        return Empirical(self.replicates[self.kept])
+
+    @property
+    def n_failed(self) -> int:
+        return len(self.replicates) - self.whole.distribution.size
+
+    @property
+    def mostly_failed(self) -> bool:
+        return 2 * self.n_failed > len(self.replicates) or self.whole.distribution.size < 2
+
+    @property
+    def is_constant(self) -> bool:
+        values = self.whole.distribution.values
+        return bool(values[-1] - values[0] <= 1e-15 * abs(self.estimate))
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        if self.mostly_failed:
+            return math.nan, math.nan
+        values = self.distribution.values
+        low, high = float(values[0]), float(values[-1])
+        if not math.isfinite(high - low):
+            return low + high, math.inf
+        if self.is_constant:
+            return low - self.estimate, 0.0
+        scale = binary_scale(high - low)
+        deviations = (values - values[len(values) // 2]) / scale
+        mean = float(deviations.sum()) / len(values)
+        variance = (float(np.square(deviations).sum()) - len(values) * mean**2) / (len(values) - 1)
+        middle = float(values[len(values) // 2])
+        return middle - self.estimate + scale * mean, scale * math.sqrt(variance)
+
+    @property
+    def bias(self) -> float:
+        return self._moments[0]
+
+    @property
+    def standard_error(self) -> float:
+        return self._moments[1]
+
+    @property
+    def tolerance(self) -> float:
+        """Values this close are equal: sums in another order differ in their last digits."""
+        values = self.whole.distribution.values
+        spread = float(values[len(values) * 7 // 8]) - float(values[len(values) // 8])
+        return 1e-15 * abs(self.estimate) + (1e-10 * spread if math.isfinite(spread) else 0.0)
+
+    @cached_property
+    def influence(self) -> Influence:
+        if self.whole is not self:
+            return self.whole.influence
+        if self.is_parametric:
+            acceleration = self.linear_part[0]
+            return Influence(acceleration, self.standard_error, 1.0, math.inf, math.inf)
+        return jackknife_influence(self.component, self.jobs)
+
+    @cached_property
+    def linear_part(self) -> tuple[float, float]:
+        """Under a model: the acceleration, and the share of the variance that scores explain."""
+        if self.whole is not self:
+            return self.whole.linear_part
+        second = third = 0.0
+        for job in self.leaves:
+            run, scale = self.runs[job], self.standard_error or 1.0
+            assert run.job.model is not None
+            own = varied(self.component, job, run.replicates, self.observed) / scale
+            direction, linear = from_scores(own, run.scores)
+            variance, skewness = float(own[np.isfinite(own)].var()), 0.0
+            if linear.any():
+                skewness = run.job.model.skewness(direction, linear)
+            second += variance * float(linear.var())
+            third += (variance * float(linear.var())) ** 1.5 * skewness
+        return (third / (6 * second**1.5) if second else 0.0), second
+
+    @property
+    def studentized(self) -> tuple[Floats, Floats, float]:
+        """Replicates, the error of each from its own resample, and the estimate's error."""
+        values, errors, own = self.whole._studentized
+        return values[self.kept], errors[self.kept], own
+
+    @cached_property
+    def _studentized(self) -> tuple[Floats, Floats, float]:
+        def replayed(leaf: Output) -> Floats:
+            run = self.runs[leaf.job]
+            return (
+                run.studentized(leaf.index)[0] if run.job.draws_directly else self.resampled(leaf)
+            )
+
+        component = self.component
+        if isinstance(component, Output):
+            return self.runs[component.job].studentized(component.index)
+        slopes, own_slopes = component.slopes(replayed), component.slopes(self.observed)
+        parts = [self._errors_in(job, slopes, own_slopes) for job in self.leaves]
+        errors, own = (length(np.array(each)) for each in zip(*parts, strict=True))
+        return component.value(replayed), errors, float(own)
+
+    def _errors_in(
+        self, job: int, slopes: dict[Output, Any], own_slopes: dict[Output, Any]
+    ) -> tuple[Floats, float]:
+        run, leaves = self.runs[job], self.leaves[job]
+        if len(leaves) == 1:
+            _, errors, own = run.studentized(leaves[0].index)
+            with np.errstate(invalid="ignore"):
+                return slopes[leaves[0]] * errors, own_slopes[leaves[0]] * own
+        return combination_errors(
+            run.job,
+            [leaf.index for leaf in leaves],
+            np.array([np.broadcast_to(slopes[leaf], len(self.replicates)) for leaf in leaves]),
+            np.array([own_slopes[leaf] for leaf in leaves]),
+            run.replicates,
+        )

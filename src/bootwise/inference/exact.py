@@ -1,0 +1,133 @@
+"""Intervals that need no replicates: for proportions, for quantiles, and for their contrasts."""
+
+import math
+
+import numpy as np
+from scipy.special import betainc, betaincinv, ndtr, ndtri, stdtrit
+
+from bootwise.arrays import Floats, between
+from bootwise.inference.components import Contrast
+from bootwise.inference.evidence import Evidence
+from bootwise.inference.limits import Limits
+from bootwise.stats.base import Proportion, Ranked
+
+
+def jeffreys(evidence: Evidence, proportion: Proportion) -> Limits:
+    """Quantiles of Beta(ones + 1/2, zeros + 1/2), closed at 0 or 1 (Brown, Cai and DasGupta 2001).
+
+    With clusters or strata it counts the independent rows that would give the same variance
+    (Korn and Graubard 1998).
+    """
+    share = min(max((evidence.origin + evidence.estimate) / proportion.scale, 0.0), 1.0)
+    n, df = proportion.units, math.inf
+    (job,) = evidence.jobs.values()
+    if proportion.units < proportion.rows or job.units.stratified:
+        influence = evidence.influence
+        if not evidence.is_constant and influence.standard_error > 0:
+            variance = (influence.standard_error / proportion.scale) ** 2
+            n, df = share * (1 - share) / variance + 1, influence.degrees_of_freedom
+            n = n if job.units.stratified else min(n, proportion.rows)
+
+    def at(alpha: Floats) -> Floats:
+        level = alpha if df == math.inf else ndtr(stdtrit(df, alpha))
+        limits = betaincinv(n * share + 0.5, n * (1 - share) + 0.5, level)
+        closed = ((share == 0) & (alpha < 0.5)) | ((share == 1) & (alpha > 0.5))
+        return proportion.scale * np.where(closed, share, limits)
+
+    return Limits("jeffreys", at)
+
+
+def order_statistic(ranked: Ranked) -> Limits:
+    """Between the two order statistics whose exact tails enclose the level (Nyblom 1992)."""
+    n, p = len(ranked), ranked.probability
+
+    def below(rank: int) -> float:
+        """The chance that the true quantile lies below the order statistic of this rank."""
+        return 0.0 if rank == 0 else 1.0 if rank > n else float(betainc(n - rank + 1, rank, 1 - p))
+
+    def limit(level: float) -> float:
+        if p in (0, 1):  # the population's extreme can only lie beyond the sample's
+            inner = level < 0.5 if p else level > 0.5
+            return float(ranked.at(np.array([p * (n - 1)]))[0]) if inner else (p - 0.5) * math.inf
+        rank = min(max(int(n * p + ndtri(level) * math.sqrt(n * p * (1 - p))), 0), n)
+        while below(rank) > level:
+            rank -= 1
+        while rank < n and below(rank + 1) <= level:
+            rank += 1
+        if rank in (0, n):
+            return math.inf if rank else -math.inf
+        gained, left = p * (n - rank) * (level - below(rank)), below(rank + 1) - level
+        low, high = ranked.at(np.array([rank - 1, rank]))
+        return float(between(low, high, gained / (gained + rank * (1 - p) * left)))
+
+    def cautions(alpha: Floats) -> list[str]:
+        if p in (0, 1):
+            return []
+        # A side is finite once the chance that no row falls beyond the quantile is in its tail.
+        needs = [
+            math.log(level) / math.log1p(-p) if level < 0.5 else math.log1p(-level) / math.log(p)
+            for level in alpha
+        ]
+        if max(needs) <= n:
+            return []
+        return [
+            f"{n:,} rows cannot bound the {p:g} quantile at this level, so a limit is infinite. "
+            f"It takes at least {math.ceil(max(needs)):,}."
+        ]
+
+    return Limits("order-statistic", lambda alpha: np.array(list(map(limit, alpha))), cautions)
+
+
+def recovered(evidence: Evidence, subject: Limits, baseline: Limits) -> Limits:
+    """A contrast's limits from those of its two sides, keeping each side's asymmetry.
+
+    This is the method of variance estimates recovery (Newcombe 1998; Donner and Zou 2012).
+    """
+    contrast = evidence.component
+    assert isinstance(contrast, Contrast)
+    sides = evidence.side(contrast.subject), evidence.side(contrast.baseline)
+    b, a = (side.origin + side.estimate for side in sides)
+    shared = not sides[0].leaves.keys().isdisjoint(sides[1].leaves)
+    rho = _correlation(*sides) if shared else 0.0
+
+    def at(alpha: Floats) -> Floats:
+        sign = np.where(alpha < 0.5, -1.0, 1.0)
+        db = np.maximum(sign * (subject.at(alpha) - b), 0)
+        da = np.maximum(sign * (a - baseline.at(1 - alpha)), 0)
+        with np.errstate(all="ignore"):
+            if contrast.relative:
+                return _ratio_limits(b / a, db / a, da / a, rho, sign) - 1
+            reach = np.hypot(db - rho * da, math.sqrt(1 - rho**2) * da)
+        return b - a + sign * np.where(np.isinf(db + da), np.inf, reach)
+
+    def cautions(alpha: Floats) -> list[str]:
+        found = [*subject.cautions(alpha), *baseline.cautions(1 - alpha)]
+        if not found and contrast.relative and np.isinf(at(alpha)).any():
+            return ["The baseline may be 0 at this level, so the relative change is unbounded."]
+        return found
+
+    resamples = max(subject.resamples, baseline.resamples, shared * evidence.distribution.size)
+    return Limits("mover", at, cautions, resamples=resamples)
+
+
+def _ratio_limits(ratio: float, db: Floats, da: Floats, rho: float, sign: Floats) -> Floats:
+    """The roots R of (ratio - R)² = db² + R² da² - 2 rho R db da, as in Fieller's theorem."""
+    square, half, constant = 1 - da * da, ratio - rho * db * da, ratio * ratio - db * db
+    far = half + np.sqrt(np.maximum(half * half - square * constant, 0))
+    upper = np.where((square > 0) & np.isfinite(db), far / square, np.inf)
+    lower = np.where((constant > 0) & np.isfinite(da), constant / far, 0.0)
+    return np.where(sign < 0, lower, upper)
+
+
+def _correlation(first: Evidence, second: Evidence) -> float:
+    """Of the replicates. For proportions Newcombe's correction keeps it under 1."""
+    pair = np.array([first.replicates[first.kept], second.replicates[first.kept]])
+    pair = pair[:, np.isfinite(pair).all(axis=0)]
+    spreads = np.ptp(pair, axis=1, keepdims=True)
+    if not spreads.all():
+        return 0.0
+    rho = float(np.corrcoef(pair / spreads)[0, 1])
+    if rho > 0 and (b := first.traits.proportion) and (a := second.traits.proportion):
+        errors = first.standard_error / b.scale * second.standard_error / a.scale
+        rho = max(rho - 1 / (2 * b.rows * a.rows * errors), 0.0)
+    return rho

@@ -1,0 +1,106 @@
+"""A result as a table of text, showing no more digits than are stable."""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import fill
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    estimate: float
+    standard_error: float
+    bias: float
+    low: float
+    high: float
+    method: str
+    n: int
+    n_failed: int
+    limit_noise: Sequence[float]  # Monte Carlo errors
+    bias_noise: float
+
+    def cells(self) -> list[str]:
+        """The estimate goes to the second digit of its error; the rest as far as they hold."""
+        sizes = (self.standard_error, (self.high - self.low) / 4, abs(self.estimate) / 1e3, 1.0)
+        place = math.floor(math.log10(next(size for size in sizes if 0 < size < math.inf))) - 1
+        width = self.high - self.low  # rounding must not close the interval
+        coarsest = math.floor(math.log10(width / 2)) if 0 < width < math.inf else place + 1
+        low, high = (min(_stable_place(noise, place), coarsest) for noise in self.limit_noise)
+        return [
+            printable(self.name),
+            _rounded(self.estimate, place),
+            _rounded(
+                self.standard_error, min(_stable_place(self.bias_noise / 1.4, place), place + 1)
+            ),
+            _rounded(self.bias, _stable_place(self.bias_noise, place)),
+            _rounded(self.low, low),
+            _rounded(self.high, high),
+            self.method,
+            f"{self.n:,}",
+            f"{self.n_failed:,}",
+        ]
+
+
+def _stable_place(noise: float, finest: int) -> int:
+    """The decimal place of the last digit that another seed would move by 2 at most."""
+    return max(finest, math.ceil(math.log10(noise / 2))) if 0 < noise < math.inf else finest
+
+
+def _rounded(value: float, place: int) -> str:
+    if not math.isfinite(value):
+        return "-" if math.isnan(value) else str(value)
+    value = round(value, -place) + 0.0
+    if -9 <= place <= 9:
+        return f"{value:,.{max(-place, 0)}f}"
+    digits = math.floor(math.log10(abs(value))) - place if value else 0
+    return f"{value:.{min(max(digits, 0), 16)}e}" if value else "0"
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that a label cannot steer a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+_HEADER = ("", "estimate", "std. error", "bias", "low", "high", "method", "n", "failed")
+_TEXT_COLUMNS = (0, 6)
+
+
+@dataclass(frozen=True)
+class Report:
+    heading: str
+    rows: Sequence[Row]
+    notes: Sequence[str]
+
+    def _grid(self) -> list[list[str]]:
+        grid = [list(_HEADER), *(row.cells() for row in self.rows)]
+        return grid if any(row.n_failed for row in self.rows) else [row[:-1] for row in grid]
+
+    def text(self) -> str:
+        grid = self._grid()
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        lines = [
+            "  ".join(
+                cell.ljust(width) if column in _TEXT_COLUMNS else cell.rjust(width)
+                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            for row in grid
+        ]
+        notes = [
+            fill(f"Note: {printable(note)}", 88, subsequent_indent="  ") for note in self.notes
+        ]
+        return "\n".join([printable(self.heading), *lines, *notes])
+
+    def html(self) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        header, *rows = self._grid()
+        body = "".join(line("td", row) for row in rows)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        # The classes keep MathJax from reading dollar signs in labels as formulas.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(self.heading)}</p>'
+            f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{notes}</div>"
+        )

@@ -1,0 +1,106 @@
+"""The ordinary bootstrap: from each stratum, as many units as it has, with replacement."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from bootwise.arrays import Ints
+from bootwise.data.parts import Units
+from bootwise.schemes.draws import BLOCK, draw_counts, draw_indices
+from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
+from bootwise.schemes.streams import Purpose, Stream
+
+_NO_QUOTAS = np.empty((0, 0), np.int64)
+
+
+class CountSampler:
+    """Counts. A large stratum's draws are first split over its blocks, by a multinomial."""
+
+    def __init__(self, units: Units, stream: Stream) -> None:
+        self._units, self._stream = units, stream
+        self._key = stream.child(Purpose.UNITS).key
+        self.width = best_width(len(units))
+        self._bounds = units.bounds
+        self._large: list[Ints] = []
+        self._quota_row = np.full(len(units.sizes), -1)
+        if len(units) > BLOCK:
+            self._cut_into_blocks()
+
+    def _cut_into_blocks(self) -> None:
+        bounds, sizes = self._units.bounds, self._units.sizes
+        for stratum in np.flatnonzero(sizes > BLOCK):
+            blocks = -(-sizes[stratum] // BLOCK)
+            self._large.append(bounds[stratum] + np.arange(blocks + 1) * sizes[stratum] // blocks)
+        self._bounds = np.unique(np.concatenate([bounds, *self._large]))
+        is_split = sizes[np.searchsorted(bounds, self._bounds[:-1], "right") - 1] > BLOCK
+        self._quota_row = np.where(is_split, np.cumsum(is_split) - 1, -1)
+
+    def _quotas(self, generator: np.random.Generator) -> Ints:
+        sizes = map(np.diff, self._large)
+        splits = [generator.multinomial(n.sum(), n / n.sum(), self.width) for n in sizes]
+        return np.hstack(splits).T
+
+    def draw(self, start: int, stop: int) -> Weights:
+        quotas = _NO_QUOTAS
+        if self._large:
+            stream = self._stream.child(Purpose.VARIATES)
+            quotas = stream.variates(start, stop, self.width, self._quotas)
+        counts = np.empty((len(self._units), stop - start), np.uint8)
+        draw_counts(self._key, start, self._bounds, self._quota_row, quotas, counts)
+        return Weights(counts, self._units.total)
+
+
+class FrequencySampler:
+    """Counts of units that each stand for many rows: one multinomial over the units."""
+
+    def __init__(self, units: Units, stream: Stream) -> None:
+        self._units, self._stream = units, stream.child(Purpose.VARIATES)
+        self.width = min(2000, max(1, 2**16 // len(units)))
+
+    def _counts(self, generator: np.random.Generator) -> Ints:
+        units = self._units
+        assert units.frequencies is not None
+        counts = [
+            generator.multinomial(draws, units.frequencies[start:stop] / draws, self.width)
+            for (start, stop), draws in zip(pairwise(units.bounds), units.draws, strict=True)
+        ]
+        return np.hstack(counts).T
+
+    def draw(self, start: int, stop: int) -> Weights:
+        counts = self._stream.variates(start, stop, self.width, self._counts)
+        return Weights(counts.astype(np.float64), self._units.total)
+
+
+@dataclass(frozen=True)
+class IndexSampler:
+    """Units in the order drawn, for functions to which order may matter."""
+
+    units: Units
+    stream: Stream
+    among: Ints | None = None  # draw from this resample's units instead of the data's
+
+    @property
+    def width(self) -> int:
+        return max(1, 2**16 // len(self.units))
+
+    def draw(self, start: int, stop: int) -> Indices:
+        indices = np.empty((stop - start, len(self.units)), np.int64)
+        draw_indices(self.stream.child(Purpose.UNITS).key, start, self.units.bounds, indices)
+        return Indices(indices if self.among is None else self.among[indices], self.units.total)
+
+
+Multinomial = CountSampler | FrequencySampler | IndexSampler
+
+
+def multinomial(units: Units, stream: Stream, *, ordered: bool) -> Multinomial:
+    if ordered:
+        return IndexSampler(units, stream)
+    return (CountSampler if units.frequencies is None else FrequencySampler)(units, stream)
+
+
+def nested(units: Units, stream: Stream, outer: Resamples, lane: int) -> Multinomial:
+    """The bootstrap of one resample."""
+    if units.frequencies is None:
+        return IndexSampler(units, stream, outer.units_of(lane))
+    return FrequencySampler(replace(units, frequencies=outer.weights[:, lane]), stream)

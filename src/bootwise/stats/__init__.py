@@ -1,0 +1,7 @@
+"""Statistics that take a setting, and ways to describe your own."""
+
+from bootwise.stats.forms import of_means, weighted
+from bootwise.stats.functions import function
+from bootwise.stats.order import quantile, trimmed_mean
+
+__all__ = ["function", "of_means", "quantile", "trimmed_mean", "weighted"]

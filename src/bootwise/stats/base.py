@@ -1,0 +1,165 @@
+"""What a statistic is to the engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bootwise.arrays import Floats, length
+from bootwise.data.dataset import Columns, as_list
+from bootwise.data.parts import Sample, Units
+from bootwise.messages import counted, listing
+from bootwise.schemes.resamples import Resamples
+from bootwise.schemes.simulated import Simulated
+from bootwise.schemes.streams import Stream
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """A quantile's column in order. `cumulative` counts the rows, where some stand for many."""
+
+    probability: float
+    values: Floats
+    cumulative: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.values) if self.cumulative is None else int(self.cumulative[-1])
+
+    def at(self, ranks: Floats) -> Floats:
+        """The values of these ranks, counted from 0."""
+        if self.cumulative is None:
+            return self.values[ranks.astype(np.int64)]
+        return self.values[np.searchsorted(self.cumulative, ranks, "right")]
+
+
+@dataclass(frozen=True)
+class Proportion:
+    """A mean or sum of a 0/1 column: `scale` times the share of ones."""
+
+    rows: float
+    units: float
+    scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is known of a statistic, for the choice of an interval."""
+
+    bounds: tuple[float, float] | None = None  # its range, if that is known
+    scale: Literal["plain", "atanh", "log1p"] = "plain"  # on which it is studentized
+    studentize: bool = False  # the bootstrap-t is its best interval
+    smooth: bool = False  # it has derivatives in the weights, as ABC needs
+    never_negative: bool = False  # on any resample of these data
+    proportion: Proportion | None = None
+    ranked: Ranked | None = None
+
+
+UNBOUNDED = (-np.inf, np.inf)
+
+
+class Term(ABC):
+    """A statistic bound to a sample: a function of the resample alone.
+
+    Values have the shape (outputs, resamples) and are measured from `origin`, so that data far
+    from zero lose no digits. Only `evaluate` and `simulated` are required; the rest are faster
+    ways to what the engine could otherwise work out from them.
+    """
+
+    traits = Traits()
+    origin = 0.0
+    outputs: tuple[Hashable, ...] | None = None  # their labels; None for a single number
+    estimate: Floats
+    needs_order = False  # it reads `Indices`
+    compiled = False  # it releases the GIL, so threads help
+    loops = False  # it calls Python once for each resample
+    has_errors = False  # `with_errors` works
+    lean_errors = False  # and needs no (units, resamples) temporaries
+    has_influence = False  # `influence` works
+    has_shortcut = False  # `draw_directly` works
+    n_rows = 0  # that `influence` works through, if they are more than the units
+    footprint = 0  # working memory for each resample, in bytes
+
+    @abstractmethod
+    def evaluate(self, resamples: Resamples) -> Floats: ...
+
+    @abstractmethod
+    def simulated(self, data: Simulated) -> Floats:
+        """The values on new data sets."""
+
+    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
+        """The values, and the standard error of each from its own resample."""
+        return self.evaluate(resamples), length(self.influence(resamples), axis=1)
+
+    def influence(self, resamples: Resamples) -> Floats:
+        """(outputs, units, resamples), whose squares add up over units to the variance."""
+        raise NotImplementedError
+
+    def leave_one_out(self) -> Floats | None:
+        """The (outputs, units) jackknife values, if they have a closed form."""
+        return None
+
+    def nudged(self, step: float) -> Floats | None:
+        """The (outputs, units) values under `Nudges`, if they have a closed form."""
+        return None
+
+    def draw_directly(self, stream: Stream, start: int, stop: int) -> Floats:
+        """Replicates from their exact law, with no weights drawn."""
+        raise NotImplementedError
+
+
+class Statistic(ABC):
+    """A statistic before it has met any data."""
+
+    name: str
+    numeric = False  # it reads columns as numbers
+    pairs = False  # it takes the samples of a tuple as paired columns
+    joint = False  # it takes independent samples all at once
+
+    @abstractmethod
+    def bind(
+        self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
+    ) -> dict[Hashable | None, Term]:
+        """Its terms, by the column that each reads; under None if there is just one.
+
+        Only a joint statistic is given more than one sample, each with its columns.
+        """
+
+
+class BuiltIn(Statistic):
+    """A statistic of one column, applied to each, or of exactly two if it `pairs`."""
+
+    numeric = True
+
+    @abstractmethod
+    def term(self, sample: Sample, names: Sequence[Hashable], units: Units) -> Term: ...
+
+    def bind(
+        self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
+    ) -> dict[Hashable | None, Term]:
+        names = as_list(columns[0])
+        if self.pairs and len(names) != 2:
+            raise ValueError(
+                f"{self.name!r} needs two columns, but was given {counted(len(names), 'column')}: "
+                f"{listing(names)}. Name the two with columns."
+            )
+        if self.pairs or len(names) == 1:
+            return {None: self.term(samples[0], names, units)}
+        return {name: self.term(samples[0], [name], units) for name in names}
+
+    def __repr__(self) -> str:
+        return f"<statistic {self.name}>"
+
+
+def scaled_influence(values: Floats, weights: Floats, units: Units) -> Floats:
+    """Centre values[..., unit, resample] in each stratum, and scale them for `Term.influence`.
+
+    The values are derivatives of the statistic with respect to each unit's weight.
+    """
+    values = np.where(weights > 0, values, 0.0)
+    sums = np.add.reduceat(values * weights, units.bounds[:-1], axis=-2)
+    centred = values - np.repeat(sums / units.draws[:, None], units.sizes, axis=-2)
+    correction = units.per_unit(units.draws / np.maximum(units.draws - 1, 1))
+    scaled: Floats = centred * np.sqrt(weights * correction[:, None])
+    return scaled
