@@ -101,7 +101,7 @@ def bootstrap(
     runner = Runner(n_jobs, progress)
     built = assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
     check_memory(count, len(built.outputs))
-    runs = list(map(Run.empty, built.jobs, terms_to_studentize(built.jobs, built.outputs)))
+    runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
     dataset = built.dataset
     unit = dataset.unit if scheme is None else "simulated row"
     provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend)

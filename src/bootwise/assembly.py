@@ -117,7 +117,8 @@ def _labels(
     kept = [i for i in range(len(names)) if any(key[i] is not None for key in keys)]
     entries = [tuple(_ABSENT if key[i] is None else key[i] for i in kept) for key in keys]
     title = asked[0].statistic.name if asked[0].label is None else ""
-    aliases = {options.by: "group"} if isinstance(options.by, str) and not dataset.several else {}
+    by = options.by[0] if isinstance(options.by, list) else options.by
+    aliases = {by: "group"} if isinstance(by, str) and dataset.levels == ("group",) else {}
     return Labels(tuple(names[i] for i in kept), entries, title, aliases)
 
 

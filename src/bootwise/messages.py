@@ -30,6 +30,11 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + more
 
 
+def printable(text: str) -> str:
+    """Control characters spelled out, so that a label cannot steer a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -56,8 +56,11 @@ def _codes(values: Array) -> tuple[Ints, int]:
     return codes, len(distinct)
 
 
-def _sort_key(item: object) -> tuple[bool, object]:
-    return isinstance(item, str), item
+def _sort_key(item: object) -> tuple[int, int, object]:
+    """Numbers read from a file as text still sort as numbers: 2 before 10."""
+    if not isinstance(item, str):
+        return 0, 0, item
+    return (1, len(item), item) if item.isdigit() else (2, 0, item)
 
 
 def _plain(values: Array) -> list[Hashable]:

@@ -91,7 +91,7 @@ def check_count(count: Any, least: int) -> int:
             f"n_resamples must be a whole number of at least {least}, not {count!r}. "
             "The default is 9999."
         )
-    return int(count)  # type: ignore[call-overload, no-any-return]
+    return int(count)  # type: ignore[call-overload]
 
 
 def check_memory(n_resamples: int, n_components: int) -> None:

@@ -3,25 +3,24 @@
 docs/intervals.md gives the rule and the coverage that was measured for it.
 """
 
-from collections.abc import Sequence
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from bootwise.arrays import Floats
 from bootwise.engine.job import Job
-from bootwise.inference import exact, resampled
-from bootwise.inference.components import Contrast, Output
+from bootwise.inference import exact, resampled, studentized
+from bootwise.inference.components import Contrast
 from bootwise.inference.diagnostics import edge_side
-from bootwise.inference.evidence import Empirical, Evidence, jackknife_influence
+from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
 from bootwise.stats.base import Ranked, Term
 
-# With this many effective units the bootstrap-t and expanded BCa agree, and BCa is cheaper.
-LARGE = 100
-# Studentizing a contrast within one part replays every resample in plain NumPy.
-_MAX_REPLAYED_UNITS = 2000
-_MOST_INFINITE = 0.005  # of the t values
+# Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost.
+MAX_STUDENTIZED = 200
+_FEW_WITHOUT_SPREAD = 0.01  # of the resamples
+_FEW_INFINITE = 0.001
 _LEAST_EXPLAINED = 0.8  # of a parametric statistic's variance, by the model's scores
 
 
@@ -33,16 +32,17 @@ def auto(evidence: Evidence) -> Limits:
     return replace(limits, at=lambda alpha: np.minimum(np.maximum(limits.at(alpha), low), high))
 
 
-def terms_to_studentize(jobs: Sequence[Job], outputs: Sequence[Output]) -> list[frozenset[Term]]:
-    """For each job, the terms whose errors the default will need, so that one pass can do."""
-    chosen: list[set[Term]] = [set() for _ in jobs]
-    for output in outputs:
-        job, traits = jobs[output.job], output.traits
-        if job.model is None and traits.studentize and traits.proportion is None:
-            is_small = job.units.total < LARGE
-            if is_small or jackknife_influence(output, {output.job: job}).effective_units < LARGE:
-                chosen[output.job].add(job.term_of[output.index])
-    return list(map(frozenset, chosen))
+def terms_to_studentize(job: Job) -> frozenset[Term]:
+    """The terms whose errors the default will need, so that one pass can record them."""
+    if job.model is not None or job.units.total > MAX_STUDENTIZED:
+        return frozenset()
+    smooth = (term for term in job.terms if term.traits.studentize)
+    return frozenset(term for term in smooth if not _is_binomial(term, job))
+
+
+def _is_binomial(term: Term, job: Job) -> bool:
+    share = term.traits.proportion
+    return share is not None and share.units == share.rows and not job.units.stratified
 
 
 def _choose(evidence: Evidence) -> Limits:
@@ -51,57 +51,71 @@ def _choose(evidence: Evidence) -> Limits:
         # Other statistics are not centred on the model's value, which BCa would take for bias.
         estimates_model = evidence.is_constant or evidence.linear_part[1] > _LEAST_EXPLAINED
         return (resampled.bca if estimates_model else resampled.standard)(evidence)
-    if traits.proportion is not None:
-        return exact.jeffreys(evidence, traits.proportion)
-    if traits.ranked is not None:
-        return _quantile(evidence, traits.ranked)
-    if isinstance(component, Contrast) and _is_recoverable(evidence, component):
-        sides = (auto(evidence.side(side)) for side in (component.subject, component.baseline))
-        return exact.recovered(evidence, *sides)
-    if evidence.is_constant:
-        return resampled.expanded_bca(evidence)
+    if isinstance(component, Contrast):
+        if _is_recoverable(component):
+            sides = (auto(evidence.side(side)) for side in (component.subject, component.baseline))
+            return exact.recovered(evidence, *sides)
+    else:
+        job = evidence.jobs[component.job]
+        if traits.ranked is not None:
+            return _quantile(evidence, traits.ranked, job)
+        if traits.proportion is not None and (
+            evidence.is_constant or _is_binomial(job.term_of[component.index], job)
+        ):
+            return exact.jeffreys(evidence, traits.proportion)
+    if traits.studentize and not evidence.is_constant:
+        return _smooth(evidence)
     if traits.bounds is None and (side := edge_side(evidence)):
         return _beyond_the_sample(evidence, side)
-    if (
-        traits.studentize
-        and _is_affordable(evidence)
-        and evidence.influence.effective_units < LARGE
-    ):
-        return _studentized(evidence)
-    return resampled.expanded_bca(evidence)
+    return resampled.adaptive_bca(evidence)
 
 
-def _is_recoverable(evidence: Evidence, contrast: Contrast) -> bool:
-    def is_exact(leaf: Output) -> bool:
-        return leaf.traits.proportion is not None or leaf.traits.ranked is not None
-
+def _is_recoverable(contrast: Contrast) -> bool:
     if contrast.relative and contrast.traits.scale != "log1p":
         return False
-    return any(map(is_exact, contrast.leaves()))
+    leaves = (leaf.traits for leaf in contrast.leaves())
+    return any(each.proportion is not None or each.ranked is not None for each in leaves)
 
 
-def _is_affordable(evidence: Evidence) -> bool:
-    shared = (evidence.jobs[job] for job, leaves in evidence.leaves.items() if len(leaves) > 1)
-    return all(len(job.units) <= _MAX_REPLAYED_UNITS for job in shared)
+def _smooth(evidence: Evidence) -> Limits:
+    # In a contrast the skewness of one side's outliers is mostly noise, and correcting for it
+    # alone rejects one true null in ten.
+    widen = isinstance(evidence.component, Contrast)
+    if any(job.units.total > MAX_STUDENTIZED for job in evidence.jobs.values()):
+        limits = resampled.adaptive_bca(evidence)
+        return _at_least_student(evidence, limits) if widen else limits
+    t = Empirical(studentized.pivots(evidence))
+    if len(t.finite) < t.size:
+        widen |= len(t.finite) < (1 - _FEW_WITHOUT_SPREAD) * t.size
+        t = Empirical(studentized.pivots(evidence, 1 / math.sqrt(evidence.n_units)))
+    if len(t.finite) < (1 - _FEW_INFINITE) * t.size or not studentized.is_possible(evidence, t):
+        return _at_least_student(evidence, resampled.adaptive_bca(evidence))
+    if len(t.finite) < t.size:
+        t = Empirical(t.values.clip(t.finite[0], t.finite[-1]))
+    limits = studentized.bootstrap_t(evidence, t)
+    return _at_least_student(evidence, limits) if widen else limits
 
 
-def _studentized(evidence: Evidence) -> Limits:
-    t = Empirical(resampled.pivots(evidence))
-    finite = t.values[t.values.searchsorted(-np.inf, "right") : t.values.searchsorted(np.inf)]
-    if len(finite) < (1 - _MOST_INFINITE) * t.size or not resampled.is_studentizable(evidence, t):
-        return resampled.expanded_bca(evidence)
-    t.values = t.values.clip(finite[0], finite[-1])
-    return resampled.studentized(evidence, t)
+def _at_least_student(evidence: Evidence, limits: Limits) -> Limits:
+    floor = studentized.student(evidence)
+
+    def at(alpha: Floats) -> Floats:
+        own, least = limits.at(alpha), floor(alpha)
+        return np.where(alpha < 0.5, np.fmin(own, least), np.fmax(own, least))
+
+    # Student's limits are not held back by the replicates' range, so its warning is moot.
+    def cautions(alpha: Floats) -> list[str]:
+        return limits.cautions(alpha) if (at(alpha) == limits.at(alpha)).any() else []
+
+    return replace(limits, method=f"{limits.method}+t", at=at, cautions=cautions)
 
 
-def _quantile(evidence: Evidence, ranked: Ranked) -> Limits:
+def _quantile(evidence: Evidence, ranked: Ranked, job: Job) -> Limits:
     ordered = exact.order_statistic(ranked)
-    (job,) = evidence.jobs.values()
-    if ranked.probability in (0, 1) or (
-        job.units.total == len(ranked) and not job.units.stratified
-    ):
+    is_independent = evidence.n_units == len(ranked) and not job.units.stratified
+    if is_independent or ranked.probability in (0, 1):
         return ordered
-    limits = resampled.expanded_bca(evidence)
+    limits = resampled.adaptive_bca(evidence)
 
     def at(alpha: Floats) -> Floats:
         """Rows too few to bound the quantile if independent are too few in clusters or strata."""

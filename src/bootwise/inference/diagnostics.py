@@ -25,8 +25,7 @@ def diagnose(evidence: Evidence, unit: str) -> list[str]:
         found.append(_failures(evidence, "which can move a limit"))
     if evidence.is_constant:
         return [*found, _no_variation(evidence)]
-    values = evidence.distribution.values
-    if not math.isfinite(float(values[-1]) - float(values[0])):
+    if len(evidence.distribution.finite) < evidence.distribution.size:
         found.append(
             "Some replicates are infinite, from infinite data or a division by 0. They stay in "
             "the tails, and make the standard error infinite."

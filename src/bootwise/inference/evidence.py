@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,9 @@ class Empirical:
         ordered = np.sort(values)
         self.values = ordered[: ordered.searchsorted(np.nan)]
         self.size = len(self.values)
+        self.finite = self.values
+        if self.size and not (-math.inf < self.values[0] and self.values[-1] < math.inf):
+            self.finite = self.values[np.isfinite(self.values)]
 
     def quantile(self, p: Floats) -> Floats:
         """At rank (B + 1) p, which covers better than NumPy's default rule."""
@@ -34,16 +37,6 @@ class Empirical:
         """How many lie below a value, and how many above."""
         below = self.values.searchsorted(value - tolerance)
         return int(below), self.size - int(self.values.searchsorted(value + tolerance, "right"))
-
-
-def jackknife_influence(component: Component, jobs: Mapping[int, Job]) -> Influence:
-    def estimate(leaf: Output) -> Any:
-        return jobs[leaf.job].estimate[leaf.index]
-
-    jackknives = ((job, jobs[job].jackknife) for job in by_job(component))
-    return summarise(
-        [(varied(component, job, own.values, estimate), own.pools) for job, own in jackknives]
-    )
 
 
 class Evidence:
@@ -159,7 +152,13 @@ class Evidence:
         if self.is_parametric:
             acceleration = self.linear_part[0]
             return Influence(acceleration, self.standard_error, 1.0, math.inf, math.inf)
-        return jackknife_influence(self.component, self.jobs)
+        jackknives = {number: job.jackknife for number, job in self.jobs.items()}
+        return summarise(
+            [
+                (varied(self.component, number, own.values, self.observed), own.pools)
+                for number, own in jackknives.items()
+            ]
+        )
 
     @cached_property
     def linear_part(self) -> tuple[float, float]:

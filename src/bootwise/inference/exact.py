@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import betainc, betaincinv, ndtr, ndtri, stdtrit
+from scipy.special import betainc, betaincinv, ndtri
 
 from bootwise.arrays import Floats, between
 from bootwise.inference.components import Contrast
@@ -13,24 +13,12 @@ from bootwise.stats.base import Proportion, Ranked
 
 
 def jeffreys(evidence: Evidence, proportion: Proportion) -> Limits:
-    """Quantiles of Beta(ones + 1/2, zeros + 1/2), closed at 0 or 1 (Brown, Cai and DasGupta 2001).
-
-    With clusters or strata it counts the independent rows that would give the same variance
-    (Korn and Graubard 1998).
-    """
+    """Quantiles of Beta(ones + 1/2, zeros + 1/2), closed at 0 or 1 (Brown, Cai, DasGupta 2001)."""
+    n = proportion.units
     share = min(max((evidence.origin + evidence.estimate) / proportion.scale, 0.0), 1.0)
-    n, df = proportion.units, math.inf
-    (job,) = evidence.jobs.values()
-    if proportion.units < proportion.rows or job.units.stratified:
-        influence = evidence.influence
-        if not evidence.is_constant and influence.standard_error > 0:
-            variance = (influence.standard_error / proportion.scale) ** 2
-            n, df = share * (1 - share) / variance + 1, influence.degrees_of_freedom
-            n = n if job.units.stratified else min(n, proportion.rows)
 
     def at(alpha: Floats) -> Floats:
-        level = alpha if df == math.inf else ndtr(stdtrit(df, alpha))
-        limits = betaincinv(n * share + 0.5, n * (1 - share) + 0.5, level)
+        limits = betaincinv(n * share + 0.5, n * (1 - share) + 0.5, alpha)
         closed = ((share == 0) & (alpha < 0.5)) | ((share == 1) & (alpha > 0.5))
         return proportion.scale * np.where(closed, share, limits)
 

@@ -75,14 +75,15 @@ def summarise(parts: Sequence[tuple[Floats, Pools]]) -> Influence:
         resampled += float(shares @ (df / pools.units))
         scatter += float(shares @ (shares / np.maximum(df, 1)))
         fewest = min(fewest, pools.smallest_sample)
-        undefined += len(values) - np.count_nonzero(np.isfinite(values))
+        undefined += len(values) - int(np.count_nonzero(np.isfinite(values)))
     if second == 0:
         return Influence(0.0, 0.0, math.sqrt(1 + 1 / fewest), fewest, fewest + 1, undefined)
     return Influence(
         acceleration=third / (6 * second**1.5),
         standard_error=scale * math.sqrt(variance),
         stretch=math.sqrt(variance / resampled),
-        degrees_of_freedom=variance**2 / scatter,  # Welch and Satterthwaite
+        # Welch and Satterthwaite's rule for strata; among samples the smallest covers better.
+        degrees_of_freedom=min(variance**2 / scatter, fewest),
         effective_units=second**2 / fourth,
         n_undefined=undefined,
     )

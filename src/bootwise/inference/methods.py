@@ -14,6 +14,7 @@ from bootwise.inference.double import double, inner_shares
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import Tails
 from bootwise.inference.limits import Limits
+from bootwise.inference.studentized import bootstrap_t
 from bootwise.messages import choose
 
 _OF_EVIDENCE: dict[str, Callable[[Evidence], Limits]] = {
@@ -23,7 +24,8 @@ _OF_EVIDENCE: dict[str, Callable[[Evidence], Limits]] = {
     "basic": resampled.basic,
     "bca": resampled.bca,
     "expanded-bca": resampled.expanded_bca,
-    "studentized": resampled.studentized,
+    "adaptive-bca": resampled.adaptive_bca,
+    "studentized": bootstrap_t,
 }
 METHODS = (*_OF_EVIDENCE, "abc", "double")
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import fill
 
+from bootwise.messages import printable
+
 
 @dataclass(frozen=True)
 class Row:
@@ -20,6 +22,7 @@ class Row:
     n_failed: int
     limit_noise: Sequence[float]  # Monte Carlo errors
     bias_noise: float
+    pvalue: float | None
 
     def cells(self) -> list[str]:
         """The estimate goes to the second digit of its error; the rest as far as they hold."""
@@ -40,6 +43,7 @@ class Row:
             self.method,
             f"{self.n:,}",
             f"{self.n_failed:,}",
+            "" if self.pvalue is None else f"{self.pvalue:.2g}",
         ]
 
 
@@ -58,12 +62,7 @@ def _rounded(value: float, place: int) -> str:
     return f"{value:.{min(max(digits, 0), 16)}e}" if value else "0"
 
 
-def printable(text: str) -> str:
-    """Control characters spelled out, so that a label cannot steer a terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
-
-
-_HEADER = ("", "estimate", "std. error", "bias", "low", "high", "method", "n", "failed")
+_HEADER = ("", "estimate", "std. error", "bias", "low", "high", "method", "n", "failed", "p")
 _TEXT_COLUMNS = (0, 6)
 
 
@@ -75,7 +74,10 @@ class Report:
 
     def _grid(self) -> list[list[str]]:
         grid = [list(_HEADER), *(row.cells() for row in self.rows)]
-        return grid if any(row.n_failed for row in self.rows) else [row[:-1] for row in grid]
+        unused = [] if any(row.n_failed for row in self.rows) else ["failed"]
+        unused += ["p"] * (self.rows[0].pvalue is None)
+        shown = [column for column, title in enumerate(_HEADER) if title not in unused]
+        return [[row[column] for column in shown] for row in grid]
 
     def text(self) -> str:
         grid = self._grid()

@@ -1,14 +1,12 @@
 """The intervals that are read from replicates (DiCiccio and Efron 1996)."""
 
-import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
 from bootwise.arrays import Floats
-from bootwise.inference.evidence import Empirical, Evidence
+from bootwise.inference.evidence import Evidence
 from bootwise.inference.limits import Limits
 
 Levels = Callable[[Floats], Floats]
@@ -83,9 +81,22 @@ def expanded_bca(evidence: Evidence) -> Limits:
 
     Hesterberg (2015) gives it for one sample; the jackknife's shares extend it to several.
     """
+    return _expanded("expanded-bca", evidence, evidence.influence.degrees_of_freedom)
+
+
+def adaptive_bca(evidence: Evidence) -> Limits:
+    """Expanded BCa with fewer degrees of freedom where a few units carry most of the variance.
+
+    Three times the effective units is n for normal data, so heavier tails alone change it.
+    """
     influence = evidence.influence
-    df, stretch = influence.degrees_of_freedom, influence.stretch
-    return _corrected("expanded-bca", evidence, lambda alpha: stretch * stdtrit(df, alpha))
+    df = min(influence.degrees_of_freedom, 3 * influence.effective_units)
+    return _expanded("adaptive-bca", evidence, df)
+
+
+def _expanded(method: str, evidence: Evidence, df: float) -> Limits:
+    stretch = evidence.influence.stretch
+    return _corrected(method, evidence, lambda alpha: stretch * stdtrit(df, alpha))
 
 
 def _corrected(method: str, evidence: Evidence, score: Levels) -> Limits:
@@ -111,62 +122,3 @@ def _corrected(method: str, evidence: Evidence, score: Levels) -> Limits:
     if influence.n_undefined:
         notes.append("The acceleration leaves out jackknife values that are not finite.")
     return at_levels(method, evidence, levels, tuple(cautions), tuple(notes))
-
-
-# h, 1 / h' and the inverse of h, for each scale on which a statistic is studentized.
-_SCALES: dict[str, tuple[Callable[[Any], Any], ...]] = {
-    "plain": (lambda x: x, lambda x: 1.0, lambda y: y),
-    "atanh": (np.arctanh, lambda x: 1 - x * x, np.tanh),
-    "log1p": (np.log1p, lambda x: 1 + x, np.expm1),
-}
-
-
-def pivots(evidence: Evidence) -> Floats:
-    """T* = (h(replicate) - h(estimate)) / (error * h'(replicate)). No spread makes it infinite."""
-    values, errors, own = evidence.studentized
-    h, flatness, _ = _SCALES[evidence.traits.scale]
-    with np.errstate(all="ignore"):
-        change = h(values) - h(evidence.estimate)
-        t: Floats = change * flatness(values) / errors
-        odd = np.flatnonzero(~(np.isfinite(t) & (errors > 1e-7 * own)))
-        is_tie = np.abs(values[odd] - evidence.estimate) <= evidence.tolerance
-        undefined = np.isnan(errors[odd]) & np.isfinite(change[odd])
-        t[odd] = np.where(undefined, np.nan, np.where(is_tie, 0.0, change[odd] * np.inf))
-    return t
-
-
-def studentized(evidence: Evidence, t: Empirical | None = None) -> Limits:
-    if evidence.is_constant:
-        return at_levels("studentized", evidence, lambda alpha: alpha)
-    own = Empirical(pivots(evidence)) if t is None else t
-    values, _, error = evidence.studentized
-    dropped = np.count_nonzero(~np.isnan(values)) - own.size
-    if not is_studentizable(evidence, own):
-        raise ValueError(
-            "The standard error is 0 or undefined on the data or on most resamples, so the "
-            "statistic cannot be studentized. Use method='expanded-bca'."
-        )
-    h, flatness, inverse = _SCALES[evidence.traits.scale]
-    centre, step = h(evidence.estimate), error / flatness(evidence.estimate)
-
-    def at(alpha: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            limits: Floats = evidence.origin + inverse(centre - step * own.quantile(1 - alpha))
-        return limits
-
-    def cautions(alpha: Floats) -> list[str]:
-        if np.isfinite(own.quantile(1 - alpha)).all():
-            return beyond_ranks(alpha, own.size)
-        return [
-            f"{np.isinf(own.values).mean():.1%} of resamples have no spread, which makes their t "
-            "infinite and leaves a limit unbounded. method='auto' gives a finite interval."
-        ]
-
-    notes = (f"{dropped:,} resamples with no standard error are left out.",) if dropped else ()
-    return Limits("studentized", at, cautions, notes, own.size)
-
-
-def is_studentizable(evidence: Evidence, t: Empirical) -> bool:
-    values, _, error = evidence.studentized
-    flatness = _SCALES[evidence.traits.scale][1](evidence.estimate)
-    return 0 < error < math.inf and flatness > 0 and 2 * t.size > len(values)

@@ -24,13 +24,15 @@ from bootwise.inference.interval import (
 )
 from bootwise.inference.labels import Labels
 from bootwise.inference.methods import Methods
-from bootwise.inference.report import Report, Row
+from bootwise.inference.report import Report
 from bootwise.inference.resampled import bias_correction
+from bootwise.inference.tables import level_columns, printed_rows
 from bootwise.messages import counted, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_DEFAULT = Tails(0.95, "two-sided")
 _MOST_PRINTED = 30
 
 
@@ -217,7 +219,7 @@ class BootstrapResult:
         method : str
             ``"auto"`` picks the method that covers best for the statistic. The others are
             ``"standard"``, ``"percentile"``, ``"basic"``, ``"bca"``, ``"expanded-bca"``,
-            ``"studentized"``, ``"abc"`` and ``"double"``.
+            ``"adaptive-bca"``, ``"studentized"``, ``"abc"`` and ``"double"``.
         alternative : {"two-sided", "less", "greater"}
             ``"less"`` gives an upper bound, with `low` at minus infinity; ``"greater"`` a lower.
         """
@@ -288,8 +290,12 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
+        null: Any = None,
     ) -> dict[str, list[Any]]:
-        """The summaries as columns of plain Python values, with a row for each component."""
+        """The summaries as columns of plain Python values, with a row for each component.
+
+        With `null`, a last column holds the p-value for it.
+        """
         interval = self.confidence_interval(confidence_level, method, alternative=alternative)
         columns = {
             "name": self._labels.names,
@@ -305,6 +311,8 @@ class BootstrapResult:
             "n_failed": self.n_failed,
             "seed": self.seed if self.seed < 2**63 else str(self.seed),
         }
+        if null is not None:
+            columns["pvalue"] = self.pvalue(null, method, alternative=alternative)
         size = len(self._components)
         return {name: np.broadcast_to(values, size).tolist() for name, values in columns.items()}
 
@@ -314,17 +322,13 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
+        null: Any = None,
     ) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
-        columns = self.to_dict(confidence_level, method, alternative=alternative)
-        levels = {}
-        for name, entries in zip(self.levels, zip(*self._labels.keys, strict=True), strict=True):
-            uniform = len(set(map(type, entries))) == 1 and not isinstance(entries[0], tuple)
-            levels[f"{name}_" if name in columns else name] = list(
-                entries if uniform else map(str, entries)
-            )
-        frame: Any = nw.from_dict(levels | columns, backend=self._provenance.backend)  # type: ignore[arg-type]
-        return frame.to_native()
+        columns = self.to_dict(confidence_level, method, alternative=alternative, null=null)
+        backend: Any = self._provenance.backend
+        levels = level_columns(self._labels, list(columns))
+        return nw.from_dict(levels | columns, backend=backend).to_native()
 
     def plot(
         self,
@@ -356,47 +360,28 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
-        max_rows: int | None = None,
+        null: Any = None,
     ) -> str:
         """The printed table, for any interval. It shows no more digits than are stable."""
-        return self._report(Tails.of(confidence_level, alternative), method, max_rows).text()
+        return self._report(Tails.of(confidence_level, alternative), method, null).text()
 
-    def _report(self, tails: Tails, method: str, max_rows: int | None) -> Report:
-        shown = range(len(self._components))[:max_rows]
-        limits = self._methods.limits(method, shown)
-        rows = []
-        for position, own in zip(shown, limits, strict=True):
-            each, noise = (
-                self._evidence[position],
-                self._methods.monte_carlo_error(method, position, tails),
-            )
-            rows.append(
-                Row(
-                    self._labels.names[position],
-                    each.origin + each.estimate,
-                    each.standard_error,
-                    each.bias,
-                    *tails.ends(own),
-                    "none" if own is None else own.method,
-                    each.n_units,
-                    each.n_failed,
-                    noise.tolist(),
-                    each.standard_error / math.sqrt(self.n_resamples),
-                )
-            )
-        notes = [*self.notes, *interval_details(limits, tails, self._labels)[0]["notes"]]
+    def _report(self, tails: Tails, method: str, null: Any, most: int | None = None) -> Report:
+        shown = self._evidence[:most]
+        pvalues = [None] * len(shown)
+        if null is not None:
+            pvalues = np.ravel(self.pvalue(null, method, alternative=tails.alternative)).tolist()
+        rows, cautions = printed_rows(shown, self._methods, self._labels, tails, method, pvalues)
+        notes = [*self.notes, *cautions]
         if self.n_dropped:
             notes.append(f"{counted(self.n_dropped, 'row')} with missing values left out.")
         if hidden := len(self._components) - len(shown):
-            notes.append(f"{counted(hidden, 'more component')}; to_frame() has them all.")
+            notes.append(f"{counted(hidden, 'more component')}; summary() has them all.")
         title = f"{self._labels.title}: " if self.levels and self._labels.title else ""
-        heading = (
-            f"{title}{tails} from {self.n_resamples:,} resamples of {self.unit}s (seed {self.seed})"
-        )
-        return Report(heading, rows, notes)
+        source = f"{self.n_resamples:,} resamples of {self.unit}s (seed {self.seed})"
+        return Report(f"{title}{tails} from {source}", rows, notes)
 
     def __repr__(self) -> str:
-        return self.summary(max_rows=_MOST_PRINTED)
+        return self._report(_DEFAULT, "auto", None, _MOST_PRINTED).text()
 
     def _repr_html_(self) -> str:
-        return self._report(Tails(0.95, "two-sided"), "auto", _MOST_PRINTED).html()
+        return self._report(_DEFAULT, "auto", None, _MOST_PRINTED).html()

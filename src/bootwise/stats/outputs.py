@@ -60,7 +60,7 @@ class Outputs:
         return [named.get(label, absent) for label in self.labels or ()]
 
 
-def _named(value: Any) -> Mapping[Hashable, Any] | None:
+def _named(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
     if isinstance(value, tuple):

@@ -1,0 +1,36 @@
+"""The command. Each subcommand is a thin adapter with no statistics of its own."""
+
+from typing import Annotated
+
+import typer
+
+import bootwise
+from bootwise.cli.interval import interval
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(interval)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"bootwise {bootwise.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _bootwise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """How sure is this? Errors and intervals by resampling."""
+
+
+def main() -> None:
+    app(prog_name="bootwise")
