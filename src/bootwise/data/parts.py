@@ -15,7 +15,7 @@ class Units:
     """The rows or clusters that are drawn, numbered stratum by stratum.
 
     Stratum j holds units ``bounds[j]`` to ``bounds[j + 1]``. With `frequencies`, a unit stands
-    for that many identical ones.
+    for that many identical ones. They may be fractions, if each stratum's sum is whole.
     """
 
     bounds: Ints
@@ -34,7 +34,7 @@ class Units:
         """How many units a resample takes from each stratum."""
         if self.frequencies is None:
             return self.sizes
-        return np.add.reduceat(self.frequencies, self.bounds[:-1]).astype(np.int64)
+        return np.rint(np.add.reduceat(self.frequencies, self.bounds[:-1])).astype(np.int64)
 
     @cached_property
     def total(self) -> int:

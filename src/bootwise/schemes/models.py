@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +33,12 @@ class Model(ABC):
     @abstractmethod
     def scores(self, data: Simulated) -> Floats:
         """(parameters, resamples): the score of each data set, or its sufficient statistics."""
+
+    def resized(self, n_rows: int, stream: Stream) -> "Model":
+        """The same fit, simulating data sets of another size."""
+        other = copy(self)
+        Model.__init__(other, self.table.take(np.arange(n_rows) % self.table.n_rows), stream)
+        return other
 
     def skewness(self, direction: Floats, simulated: Floats) -> float:
         """Of direction @ scores, of which `simulated` are centred draws."""
@@ -183,6 +190,14 @@ class Simulator(Model):
         super().__init__(table, stream)
         self._simulate, self._sufficient = simulate, sufficient
         self.width = min(self.width, 50)
+        self._n_kept = table.n_rows
+
+    def resized(self, n_rows: int, stream: Stream) -> Model:
+        """Copies of the rows give the same fit and more rows, of which the first are kept."""
+        rows = np.arange(-(-n_rows // self.table.n_rows) * self.table.n_rows) % self.table.n_rows
+        other = Simulator(self.table.take(rows), stream, self._simulate, self._sufficient)
+        other._n_kept = n_rows
+        return other
 
     def draw(self, start: int, stop: int) -> Simulated:
         return SimulatedTables([self._one(number) for number in range(start, stop)])
@@ -198,7 +213,8 @@ class Simulator(Model):
                 f"The simulator must return data shaped like its input, {shapes[1]}, "
                 f"not {shapes[0]}."
             )
-        return self.table.like(arguments)
+        table = self.table.like(arguments)
+        return table if self._n_kept == table.n_rows else table.take(np.arange(self._n_kept))
 
     @cached_property
     def _centres(self) -> dict[Any, float]:

@@ -15,30 +15,35 @@ _NO_QUOTAS = np.empty((0, 0), np.int64)
 
 
 class CountSampler:
-    """Counts. A large stratum's draws are first split over its blocks, by a multinomial."""
+    """Counts. A large stratum's draws are first split over its blocks, by a multinomial.
 
-    def __init__(self, units: Units, stream: Stream) -> None:
+    `draws` is how many units to take from each stratum, if not as many as it has.
+    """
+
+    def __init__(self, units: Units, stream: Stream, draws: Ints | None = None) -> None:
         self._units, self._stream = units, stream
+        self._draws = units.draws if draws is None else draws
         self._key = stream.child(Purpose.UNITS).key
         self.width = best_width(len(units))
         self._bounds = units.bounds
         self._large: list[Ints] = []
+        self._has_quota = (units.sizes > BLOCK) | (self._draws != units.sizes)
         self._quota_row = np.full(len(units.sizes), -1)
-        if len(units) > BLOCK:
+        if self._has_quota.any():
             self._cut_into_blocks()
 
     def _cut_into_blocks(self) -> None:
         bounds, sizes = self._units.bounds, self._units.sizes
-        for stratum in np.flatnonzero(sizes > BLOCK):
+        for stratum in np.flatnonzero(self._has_quota):
             blocks = -(-sizes[stratum] // BLOCK)
             self._large.append(bounds[stratum] + np.arange(blocks + 1) * sizes[stratum] // blocks)
         self._bounds = np.unique(np.concatenate([bounds, *self._large]))
-        is_split = sizes[np.searchsorted(bounds, self._bounds[:-1], "right") - 1] > BLOCK
+        is_split = self._has_quota[np.searchsorted(bounds, self._bounds[:-1], "right") - 1]
         self._quota_row = np.where(is_split, np.cumsum(is_split) - 1, -1)
 
     def _quotas(self, generator: np.random.Generator) -> Ints:
-        sizes = map(np.diff, self._large)
-        splits = [generator.multinomial(n.sum(), n / n.sum(), self.width) for n in sizes]
+        strata = zip(self._draws[self._has_quota], map(np.diff, self._large), strict=True)
+        splits = [generator.multinomial(draws, n / n.sum(), self.width) for draws, n in strata]
         return np.hstack(splits).T
 
     def draw(self, start: int, stop: int) -> Weights:
@@ -48,7 +53,7 @@ class CountSampler:
             quotas = stream.variates(start, stop, self.width, self._quotas)
         counts = np.empty((len(self._units), stop - start), np.uint8)
         draw_counts(self._key, start, self._bounds, self._quota_row, quotas, counts)
-        return Weights(counts, self._units.total)
+        return Weights(counts, int(self._draws.sum()))
 
 
 class FrequencySampler:

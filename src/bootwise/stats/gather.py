@@ -47,7 +47,10 @@ class Gatherer:
         """Rows for units[..., i], without clusters; -1 stays where a unit is left out."""
         if self._in_unit_order:
             return units
-        picked = units[..., self.unit_of_row]
+        if units.shape[-1] == len(self._sizes):
+            picked = units[..., self.unit_of_row]
+        else:  # resamples of another size, which share one layout, stratum by stratum
+            picked = units[..., self._sizes[np.atleast_2d(units)[0]] > 0]
         return np.where(picked < 0, -1, self._members[self._starts[picked]])
 
     def each(self, units: Ints, *, complete: bool) -> Iterator[Sequence[Any]]:
@@ -67,6 +70,11 @@ class Gatherer:
         arguments = self.table.arguments(self._members[offsets + np.arange(len(offsets))])
         if not self._relabelled or self._label_row is None:
             return arguments
+        if len(units) != len(self._sizes):
+            raise ValueError(
+                "Resamples of another size cannot give each cluster a label of its own. Leave "
+                "the cluster's column out of what the function reads, with columns=."
+            )
         # A cluster drawn twice must stay two under the user's groupby, so each takes the label
         # of the cluster whose place it fills.
         label_rows = np.repeat(self._label_row[places - self._first_unit], sizes)
