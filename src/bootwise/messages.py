@@ -50,6 +50,8 @@ def unknown(what: str, given: object, choices: Collection[object]) -> str:
 def choose(what: str, given: object, choices: Collection[str]) -> str:
     """The choice that `given` spells, in any letter case and with - or _."""
     if isinstance(given, str):
+        if given in choices:
+            return given
         spelled = given.strip().lower().replace("_", "-")
         for choice in choices:
             if choice.replace("_", "-") == spelled:

@@ -61,7 +61,7 @@ class ArrayContainer(Container):
 
     def missing(self, name: Hashable) -> Flags:
         absent = _is_missing(self.values(name))
-        return np.asarray(absent.any(axis=tuple(range(1, absent.ndim))))
+        return absent if absent.ndim == 1 else np.any(absent, axis=tuple(range(1, absent.ndim)))
 
     def take(self, rows: Ints) -> Any:
         return self.native.take(rows, axis=0)

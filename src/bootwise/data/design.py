@@ -101,6 +101,9 @@ def complete_rows(
 def read_design(table: Table, keys: Sequence[Key], kept: Ints | None) -> Design:
     """Code the keys of the rows that are kept, leaving out those with frequency 0."""
 
+    if not keys and kept is None and table.n_rows:
+        return Design(table)
+
     def columns(role: str) -> list[Table]:
         tables = [Table([key.container]) for key in keys if key.role == role]
         return tables if kept is None else [each.take(kept) for each in tables]

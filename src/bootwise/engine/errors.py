@@ -23,15 +23,15 @@ _INFLUENCE_BYTES = 400  # temporaries for each unit of each resample
 def replication_with_errors(job: Job, chosen: Collection[Term], out: Floats, first: int) -> Work:
     """The work that puts replicates in out[0], and the chosen terms' own errors in out[1]."""
 
-    def both(term: Term, batch: Resamples) -> tuple[Floats, Floats]:
+    def both(term: Term, batch: Resamples) -> Floats:
         if term in chosen:
             return term.with_errors(batch)
         values = term.evaluate(batch)
-        return values, np.full_like(values, np.nan)
+        return np.array([values, np.full_like(values, np.nan)])
 
     def compute(start: int, stop: int) -> Floats:
         batch = job.resamples(start, stop)
-        return np.concatenate([both(term, batch) for term in job.terms], axis=1)
+        return stacked([both(term, batch) for term in job.terms], axis=1)
 
     footprint = 0 if all(term.lean_errors for term in chosen) else _footprint(job)
     return job.work(compute, out, job.sampler.width, first=first, footprint=footprint)

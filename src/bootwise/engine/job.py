@@ -139,5 +139,5 @@ class Job:
         return Jackknife(plan.restore(out, self.estimate), plan.pools)
 
 
-def stacked(arrays: Sequence[Floats]) -> Floats:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+def stacked(arrays: Sequence[Floats], axis: int = 0) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis)

@@ -49,7 +49,7 @@ def _choose(evidence: Evidence) -> Limits:
     component, traits = evidence.component, evidence.traits
     if evidence.is_parametric:
         # Other statistics are not centred on the model's value, which BCa would take for bias.
-        estimates_model = evidence.is_constant or evidence.linear_part[1] > _LEAST_EXPLAINED
+        estimates_model = evidence.is_constant or evidence.linear_part.explained > _LEAST_EXPLAINED
         return (resampled.bca if estimates_model else resampled.standard)(evidence)
     if isinstance(component, Contrast):
         if _is_recoverable(component):

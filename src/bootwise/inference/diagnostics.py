@@ -13,7 +13,14 @@ def edge_side(evidence: Evidence) -> int:
     below, above = own.around(evidence.estimate, evidence.tolerance)
     if min(below, above) > 0 or not 0 < below + above < own.size / 2 or own.size < 20:
         return 0
-    return 1 if below else -1
+    # A quantile inside a run of ties looks the same, but no single row moves it.
+    ranked = evidence.traits.ranked
+    is_extreme = (
+        ranked.probability in (0, 1)
+        if ranked is not None
+        else evidence.influence.standard_error > 0
+    )
+    return (1 if below else -1) * is_extreme
 
 
 def diagnose(evidence: Evidence, unit: str) -> list[str]:

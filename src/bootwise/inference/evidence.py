@@ -13,7 +13,8 @@ from bootwise.engine.errors import combination_errors
 from bootwise.engine.job import Job
 from bootwise.engine.run import Run
 from bootwise.inference.components import Component, Output, by_job, varied
-from bootwise.inference.influence import Influence, from_scores, summarise
+from bootwise.inference.influence import Influence, summarise
+from bootwise.inference.scores import LinearPart, linear_part
 
 
 class Empirical:
@@ -29,9 +30,12 @@ class Empirical:
 
     def quantile(self, p: Floats) -> Floats:
         """At rank (B + 1) p, which covers better than NumPy's default rule."""
-        rank = np.minimum(np.maximum(p * (self.size + 1) - 1, 0), self.size - 1)
+        rank = (p * (self.size + 1) - 1).clip(0, self.size - 1)
         below = rank.astype(np.int64)
-        return between(self.values[below], self.values.take(below + 1, mode="clip"), rank - below)
+        low, high = self.values[below], self.values.take(below + 1, mode="clip")
+        if self.finite is self.values:
+            return low + (rank - below) * (high - low)
+        return between(low, high, rank - below)
 
     def around(self, value: float, tolerance: float) -> tuple[int, int]:
         """How many lie below a value, and how many above."""
@@ -48,7 +52,12 @@ class Evidence:
         self.leaves = by_job(component)
         self.estimate = float(component.value(self.observed))
         self.kept: Flags | slice = slice(None)
-        self.whole = self
+        self._whole: Evidence | None = None
+
+    @property
+    def whole(self) -> "Evidence":
+        """The evidence of which this is a `subset`, or else itself."""
+        return self._whole or self
 
     def observed(self, leaf: Output) -> Any:
         return self.runs[leaf.job].job.estimate[leaf.index]
@@ -60,7 +69,7 @@ class Evidence:
     def subset(self, kept: Flags) -> "Evidence":
         """As if only these resamples had been drawn, for the Monte Carlo error."""
         part = copy.copy(self)
-        part.kept = kept
+        part.kept, part._whole = kept, self.whole
         part.__dict__.pop("distribution", None)
         part.__dict__.pop("_moments", None)
         return part
@@ -150,7 +159,7 @@ class Evidence:
         if self.whole is not self:
             return self.whole.influence
         if self.is_parametric:
-            acceleration = self.linear_part[0]
+            acceleration = self.linear_part.acceleration
             return Influence(acceleration, self.standard_error, 1.0, math.inf, math.inf)
         jackknives = {number: job.jackknife for number, job in self.jobs.items()}
         return summarise(
@@ -161,22 +170,11 @@ class Evidence:
         )
 
     @cached_property
-    def linear_part(self) -> tuple[float, float]:
-        """Under a model: the acceleration, and the share of the variance that scores explain."""
+    def linear_part(self) -> LinearPart:
         if self.whole is not self:
             return self.whole.linear_part
-        second = third = 0.0
-        for job in self.leaves:
-            run, scale = self.runs[job], self.standard_error or 1.0
-            assert run.job.model is not None
-            own = varied(self.component, job, run.replicates, self.observed) / scale
-            direction, linear = from_scores(own, run.scores)
-            variance, skewness = float(own[np.isfinite(own)].var()), 0.0
-            if linear.any():
-                skewness = run.job.model.skewness(direction, linear)
-            second += variance * float(linear.var())
-            third += (variance * float(linear.var())) ** 1.5 * skewness
-        return (third / (6 * second**1.5) if second else 0.0), second
+        runs = {job: self.runs[job] for job in self.leaves}
+        return linear_part(self.component, self.observed, runs, self.standard_error)
 
     @property
     def studentized(self) -> tuple[Floats, Floats, float]:

@@ -87,14 +87,3 @@ def summarise(parts: Sequence[tuple[Floats, Pools]]) -> Influence:
         effective_units=second**2 / fourth,
         n_undefined=undefined,
     )
-
-
-def from_scores(replicates: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """The direction in which a parametric statistic grows, and its linear part, by regression."""
-    usable = np.isfinite(replicates)
-    x = (scores[:, usable] - scores[:, usable].mean(axis=1, keepdims=True)).T
-    spread = x.std(axis=0)
-    spread[spread == 0] = 1
-    y = replicates[usable] - replicates[usable].mean()
-    direction = np.linalg.lstsq(x / spread, y / (y.std() or 1), rcond=1e-8)[0] / spread
-    return direction, x @ direction

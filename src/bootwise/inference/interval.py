@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -35,7 +36,7 @@ class Tails:
             )
         return cls(level, choose("alternative", alternative, ALTERNATIVES))
 
-    @property
+    @cached_property
     def alpha(self) -> Floats:
         """The probability below each finite limit."""
         if self.alternative == "two-sided":

@@ -18,7 +18,7 @@ _EXTREME = (
 
 
 def beyond_ranks(levels: Floats, size: int) -> list[str]:
-    tail = min(levels.min(), 1 - levels.max())
+    tail = min(min(level, 1 - level) for level in levels.tolist())
     return [_EXTREME] if tail * (size + 1) < 1 - 1e-9 else []
 
 

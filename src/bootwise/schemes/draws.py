@@ -1,7 +1,7 @@
 """Kernels that draw units with replacement from a counter-based stream.
 
-Word i of resample b in the block that starts at unit k is a hash of (key, k, b, i), so any
-resample can be drawn alone, on any thread, with the same result.
+Each word of resample b is a hash of the key, b, the first unit of its block and a counter, so
+any resample can be drawn alone, on any thread, with the same result.
 """
 
 from typing import Any
@@ -16,7 +16,7 @@ from bootwise.compiled import inlined, kernel
 
 BLOCK = 4096  # the most units whose counts are drawn together, so that they stay in cache
 _PER_WORD = 4  # indices from one 64-bit word: they use at most 48 bits, so few are rejected
-_TILE = 64  # resamples drawn side by side, which lets the hash run on vector registers
+OCTET = 8  # resamples drawn side by side: a unit's counts in them fill one 64-bit word
 
 u64 = np.uint64
 
@@ -57,46 +57,48 @@ def _fair(word: u64, outcomes: u64, surplus: u64) -> u64:
     return word
 
 
+@inlined
+def _count(word: u64, size: u64, draws: int, lane: u64, scratch: Array) -> None:
+    for _ in range(draws):
+        unit, word = _next_index(word, size)
+        scratch[unit * u64(OCTET) + lane] += 1
+
+
 @kernel
 def draw_counts(
-    key: u64, first: int, bounds: Ints, quota_row: Ints, quotas: Ints, counts: Array
+    key: u64, first: int, bounds: Ints, quota_row: Ints, quotas: Ints, octets: Array
 ) -> None:
-    """Fill counts[unit, resample] for the resamples from number `first` on.
+    """Fill octets[unit, k] with the byte counts of the eight resamples from 8 * (first + k).
 
-    Block k draws quotas[quota_row[k], resample] of its units, or as many as it has where
-    quota_row[k] is negative. A count is nearly Poisson(1), so it never overflows a byte.
+    Block j draws quotas[quota_row[j], resample] of its units, or as many as it has where
+    quota_row[j] is negative. A count is nearly Poisson(1), so it never overflows a byte.
     """
-    width = counts.shape[1]
-    keys, words = np.empty(_TILE, u64), np.empty(_TILE, u64)
-    wanted = np.empty(_TILE, np.int64)
+    packed, words = np.zeros(min(BLOCK, len(octets)), u64), np.empty(2 * BLOCK, u64)
+    scratch = packed.view(np.uint8)
     for block in range(len(bounds) - 1):
-        size, row = u64(bounds[block + 1] - bounds[block]), quota_row[block]
+        start, row = u64(bounds[block]), quota_row[block]
+        size = u64(bounds[block + 1]) - start
         outcomes = size * size * size * size
         surplus = (u64(0) - outcomes) % outcomes
         block_key = _hash(key, bounds[block])
-        cells = counts[bounds[block] : bounds[block + 1]].reshape(-1)
-        for cell in range(len(cells)):
-            cells[cell] = 0
-        for tile in range(0, width, _TILE):
-            lanes, shared, columns = min(_TILE, width - tile), 2 * BLOCK, cells[tile:]
-            for lane in range(lanes):
-                keys[lane] = _hash(block_key, first + tile + lane)
-                wanted[lane] = np.int64(size) if row < 0 else quotas[row, tile + lane]
-                shared = min(shared, wanted[lane] // _PER_WORD)
-            for i in range(shared):  # the words that every resample uses in full
-                for b in range(u64(lanes)):
-                    words[b] = _hash(keys[b], i)
-                for b in range(u64(lanes)):
-                    word = _fair(words[b], outcomes, surplus)
-                    for _ in range(_PER_WORD):
-                        unit, word = _next_index(word, size)
-                        columns[unit * u64(width) + b] += 1
-            for b in range(u64(lanes)):
-                for drawn in range(shared * _PER_WORD, wanted[b], _PER_WORD):
-                    word = _fair(_hash(keys[b], drawn // _PER_WORD), outcomes, surplus)
-                    for _ in range(min(_PER_WORD, wanted[b] - drawn)):
-                        unit, word = _next_index(word, size)
-                        columns[unit * u64(width) + b] += 1
+        for k in range(octets.shape[1]):
+            octet_key, least = _hash(block_key, first + k), np.int64(size)
+            for lane in range(OCTET if row >= 0 else 0):
+                least = min(least, quotas[row, OCTET * k + lane])
+            shared = least // _PER_WORD  # the words that all eight use in full
+            for i in range(shared * OCTET):  # in a loop of its own, the hash is vectorized
+                words[i] = _hash(octet_key, i)
+            for j in range(u64(shared)):
+                for b in range(u64(OCTET)):
+                    word = _fair(words[j * u64(OCTET) + b], outcomes, surplus)
+                    _count(word, size, _PER_WORD, b, scratch)
+            for lane in range(OCTET if row >= 0 or least % _PER_WORD else 0):
+                wanted = least if row < 0 else quotas[row, OCTET * k + lane]
+                for i in range(shared, (wanted + _PER_WORD - 1) // _PER_WORD):
+                    word = _fair(_hash(octet_key, i * OCTET + lane), outcomes, surplus)
+                    _count(word, size, min(_PER_WORD, wanted - i * _PER_WORD), u64(lane), scratch)
+            for j in range(size):
+                octets[start + j, k], packed[j] = packed[j], 0
 
 
 @kernel
@@ -111,13 +113,13 @@ def draw_indices(key: u64, first: int, bounds: Ints, indices: Ints) -> None:
         outcomes = size ** u64(per_word)
         surplus = (u64(0) - outcomes) % outcomes
         for lane in range(len(indices)):
-            lane_key = _hash(_hash(key, start), first + lane)
+            octet_key = _hash(_hash(key, start), (first + lane) // OCTET)
             slots = indices[lane, start : bounds[stratum + 1]]
-            word, words, left = u64(0), 0, 0
+            word, counter, left = u64(0), (first + lane) % OCTET, 0
             for slot in range(len(slots)):
                 if left == 0:
-                    word = _fair(_hash(lane_key, words), outcomes, surplus)
-                    words, left = words + 1, per_word
+                    word = _fair(_hash(octet_key, counter), outcomes, surplus)
+                    counter, left = counter + OCTET, per_word
                 unit, word = _next_index(word, size)
                 slots[slot], left = start + np.int64(unit), left - 1
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bootwise.arrays import Ints
 from bootwise.data.parts import Units
-from bootwise.schemes.draws import BLOCK, draw_counts, draw_indices
+from bootwise.schemes.draws import BLOCK, OCTET, draw_counts, draw_indices
 from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
 from bootwise.schemes.streams import Purpose, Stream
 
@@ -42,13 +42,15 @@ class CountSampler:
         return np.hstack(splits).T
 
     def draw(self, start: int, stop: int) -> Weights:
+        first, end = start // OCTET, -(-stop // OCTET)
         quotas = _NO_QUOTAS
         if self._large:
             stream = self._stream.child(Purpose.VARIATES)
-            quotas = stream.variates(start, stop, self.width, self._quotas)
-        counts = np.empty((len(self._units), stop - start), np.uint8)
-        draw_counts(self._key, start, self._bounds, self._quota_row, quotas, counts)
-        return Weights(counts, self._units.total)
+            quotas = stream.variates(OCTET * first, OCTET * end, self.width, self._quotas)
+        octets = np.empty((len(self._units), end - first), np.uint64)
+        draw_counts(self._key, first, self._bounds, self._quota_row, quotas, octets)
+        counts = octets.view(np.uint8)[:, start % OCTET : stop - OCTET * first]
+        return Weights(np.ascontiguousarray(counts), self._units.total)
 
 
 class FrequencySampler:

@@ -65,4 +65,4 @@ def best_width(n_units: int) -> int:
     """Fit a batch of counts in the cache, but keep vector registers busy while memory allows."""
     if n_units <= 2**13:
         return 64 * (2**13 // n_units | 1)  # odd, so that rows do not compete for cache sets
-    return min(64, 1 << max(0, (160_000_000 // n_units).bit_length() - 1))
+    return min(64, 1 << max(3, (160_000_000 // n_units).bit_length() - 1))

@@ -88,9 +88,9 @@ class Term(ABC):
     def simulated(self, data: Simulated) -> Floats:
         """The values on new data sets."""
 
-    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
-        """The values, and the standard error of each from its own resample."""
-        return self.evaluate(resamples), length(self.influence(resamples), axis=1)
+    def with_errors(self, resamples: Resamples) -> Floats:
+        """[0]: the values. [1]: the standard error of each, from its own resample."""
+        return np.array([self.evaluate(resamples), length(self.influence(resamples), axis=1)])
 
     def influence(self, resamples: Resamples) -> Floats:
         """(outputs, units, resamples), whose squares add up over units to the variance."""

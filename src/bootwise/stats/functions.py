@@ -51,6 +51,13 @@ def agree(batched: Floats, single: Floats) -> bool:
     return bool(np.isclose(batched, single, 1e-13, 1e-5 * spread, equal_nan=True).all())
 
 
+def _as_batch_of_one(function: UserFunction, *arguments: Any) -> Any:
+    value = function(*(np.array(argument)[None] for argument in arguments))
+    if isinstance(value, dict):
+        return {name: np.squeeze(each) for name, each in value.items()}
+    return np.squeeze(value)
+
+
 class _Caller:
     """Calls a function on one resample, or on many at once where that gives the same values."""
 
@@ -68,14 +75,7 @@ class _Caller:
         elif vectorized:
             self.many = function
         if vectorized:
-            self.one = self._as_batch_of_one
-
-    def _as_batch_of_one(self, *arguments: Any) -> Any:
-        assert self.many is not None
-        value = self.many(*(np.array(argument)[None] for argument in arguments))
-        if isinstance(value, dict):
-            return {name: np.squeeze(each) for name, each in value.items()}
-        return np.squeeze(value)
+            self.one = partial(_as_batch_of_one, self.many or function)
 
     def settle(self, stacks: list[Array], single: Floats, outputs: Outputs) -> bool:
         """Find which axis of a batch's output holds the resamples; False if neither does."""
@@ -163,8 +163,8 @@ class FunctionTerm(Term):
     def evaluate(self, resamples: Resamples) -> Floats:
         return self._call(self._callers[0], resamples)
 
-    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
-        return self.evaluate(resamples), self._call(self._callers[1], resamples)
+    def with_errors(self, resamples: Resamples) -> Floats:
+        return np.array([self._call(caller, resamples) for caller in self._callers])
 
     def simulated(self, data: Simulated) -> Floats:
         caller, (gatherer,) = self._callers[0], self._gatherers

@@ -48,7 +48,7 @@ class Gatherer:
         if self._in_unit_order:
             return units
         picked = units[..., self.unit_of_row]
-        return np.where(picked < 0, -1, self._members[self._starts[picked]])
+        return np.where(picked < 0, -1, self._members.take(self._starts[picked], mode="clip"))
 
     def each(self, units: Ints, *, complete: bool) -> Iterator[Sequence[Any]]:
         """The arguments for each resample. Unless `complete`, some units are left out."""

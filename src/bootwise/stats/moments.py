@@ -145,21 +145,21 @@ class MomentTerm(SummedTerm):
         values: Floats = recipe.formula(rows, sums, recipe.constant)[None] * recipe.scale
         return values.clip(-1, 1) if recipe.traits.scale == "atanh" else values
 
-    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
+    def with_errors(self, resamples: Resamples) -> Floats:
         recipe, units, sums = self._recipe, self.units, self.sums(resamples)
-        values = self._of_sums(sums, resamples.total)
-        variance = np.zeros(len(resamples))
+        both = np.empty((2, 1, len(resamples)))
+        both[0] = self._of_sums(sums, resamples.total)
         jackknife_kernel(recipe.formula, len(sums), self.clustered)(
             resamples.weights,
             self.features,
             units.bounds,
             units.draws,
             sums,
-            values[0] / recipe.scale,
             recipe.constant,
-            variance,
+            recipe.scale,
+            both[1, 0],
         )
-        return values, np.sqrt(np.maximum(variance, 0))[None] * recipe.scale
+        return both
 
     def simulated(self, data: Simulated) -> Floats:
         columns = [each.standardised(data.column(each.name)) for each in self._recipe.columns]

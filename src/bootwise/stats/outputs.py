@@ -17,6 +17,8 @@ class Outputs:
     """
 
     def __init__(self, value: Any) -> None:
+        if value is None:  # on a resample it counts as a failure, as Polars gives it for NaN
+            raise TypeError("The statistic must return a real number, but returned None.")
         named = _named(value)
         self.is_named = named is not None
         self.labels: tuple[Hashable, ...] | None = None

@@ -43,26 +43,31 @@ def add_sums(weights: Array, features: Floats, start: int, stop: int, sums: Floa
 
 @cache
 def jackknife_kernel(formula: Formula, n_features: int, clustered: bool) -> Callable[..., None]:
-    """The kernel for the jackknife variance of a formula of up to five sums, in each resample.
+    """The kernel for the jackknife error of a formula of up to five sums, in each resample.
 
     With clusters, the last feature is their number of rows.
     """
     last = n_features - 1
     f1, f2, f3, f4 = (min(f, last) for f in range(1, 5))  # the compiler drops unused sums
 
-    def variances(
+    def errors(
         weights: Array,
         features: Floats,
         bounds: Ints,
         draws: Ints,
         sums: Floats,
-        values: Floats,
         constant: float,
-        variance: Floats,
+        scale: float,
+        out: Floats,
     ) -> None:
         width, total = weights.shape[1], draws.sum()
         shrink = (total - 1) / total
         base, first, second = np.empty_like(sums), np.empty(width), np.empty(width)
+        values, variance = np.empty(width), out
+        for b in range(width):
+            own = (sums[0, b], sums[f1, b], sums[f2, b], sums[f3, b], sums[f4, b])
+            values[b] = formula(sums[last, b] if clustered else float(total), own, constant)
+            variance[b] = 0.0
         for stratum in range(len(draws)):
             start, stop, n = bounds[stratum], bounds[stratum + 1], draws[stratum]
             if n == 1:
@@ -76,7 +81,7 @@ def jackknife_kernel(formula: Formula, n_features: int, clustered: bool) -> Call
                 add_sums(weights, features, start, stop, base)
             for f in range(n_features):
                 for b in range(width):
-                    base[f, b] = shrink * (sums[f, b] + base[f, b] / (n - 1))
+                    base[f, b] = shrink * (sums[f, b] + base[f, b] * (1 / (n - 1)))
             pull = shrink * n / (n - 1)
             for b in range(width):
                 first[b] = second[b] = 0.0
@@ -99,9 +104,11 @@ def jackknife_kernel(formula: Formula, n_features: int, clustered: bool) -> Call
                         first[b] += weight * change
                         second[b] += weight * change * change
             for b in range(width):
-                variance[b] += (n - 1) / n * (second[b] - first[b] * first[b] / n)
+                variance[b] += (n - 1) / n * (second[b] - first[b] * first[b] * (1 / n))
+        for b in range(width):
+            variance[b] = np.sqrt(0.0 if variance[b] < 0 else variance[b]) * scale
 
     # numba files machine code under the function's name, and would miss an edit to the formula.
     version = zlib.crc32(formula.__code__.co_code)
-    variances.__qualname__ = f"variances{formula.__name__}_{n_features}_{version:x}"
-    return kernel(variances)
+    errors.__qualname__ = f"errors{formula.__name__}_{n_features}_{version:x}"
+    return kernel(errors)
