@@ -74,9 +74,7 @@ def cell(number, size, trials, with_scipy=True):
 
 def summarise(table):
     table = table.assign(distance=(table.coverage - 95).abs())
-    print(
-        "| settings | cells | method | mean | worst | distance from 95 | truth below | truth above |"
-    )
+    print("| settings | cells | method | mean | worst | off 95 by | truth below | truth above |")
     print("| --- | --: | --- | --: | --: | --: | --: | --: |")
     added = table[~table.group.isin(["core", "quantile", "extra"])]
     for group, cells in [*table.groupby("group", sort=False), ("all added", added)]:

@@ -104,7 +104,7 @@ def test_a_contrast_of_contrasts(result):
 
 
 def test_contrast_errors(result):
-    with pytest.raises(ValueError, match="Unknown baseline 'a'. Did you mean 'A'"):
+    with pytest.raises(ValueError, match=r"Unknown baseline 'a'\. Did you mean 'A'"):
         result.contrast("a")
     with pytest.raises(ValueError, match="needs several components"):
         result["A", "sd", "x"].contrast("A")

@@ -58,7 +58,7 @@ def _fair(word: u64, outcomes: u64, surplus: u64) -> u64:
 
 
 @inlined
-def _count(word: u64, size: u64, draws: int, lane: u64, scratch: Array) -> None:
+def _count(word: u64, size: u64, draws: Any, lane: Any, scratch: Array) -> None:
     for _ in range(draws):
         unit, word = _next_index(word, size)
         scratch[unit * u64(OCTET) + lane] += 1
