@@ -1,5 +1,6 @@
 """The command. Each subcommand is a thin adapter with no statistics of its own."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -33,4 +34,9 @@ def _bootwise(
 
 
 def main() -> None:
-    app(prog_name="bootwise")
+    # Imports make most of a short run's objects, and collecting them takes a fifth of its time.
+    gc.set_threshold(500_000)
+    try:
+        app(prog_name="bootwise")
+    finally:
+        gc.freeze()
