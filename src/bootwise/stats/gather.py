@@ -51,7 +51,7 @@ class Gatherer:
             picked = units[..., self.unit_of_row]
         else:  # resamples of another size, which share one layout, stratum by stratum
             picked = units[..., self._sizes[np.atleast_2d(units)[0]] > 0]
-        return np.where(picked < 0, -1, self._members[self._starts[picked]])
+        return np.where(picked < 0, -1, self._members.take(self._starts[picked], mode="clip"))
 
     def each(self, units: Ints, *, complete: bool) -> Iterator[Sequence[Any]]:
         """The arguments for each resample. Unless `complete`, some units are left out."""
