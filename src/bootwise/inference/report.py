@@ -80,14 +80,29 @@ class Report:
         return [[row[column] for column in shown] for row in grid]
 
     def text(self) -> str:
-        grid = self._grid()
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        return Grid(self.heading, self._grid(), _TEXT_COLUMNS, self.notes).text()
+
+    def html(self) -> str:
+        return Grid(self.heading, self._grid(), _TEXT_COLUMNS, self.notes).html()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Any table, for a terminal or a notebook. The first row of `cells` is its header."""
+
+    heading: str
+    cells: Sequence[Sequence[str]]
+    text_columns: Sequence[int]  # aligned left
+    notes: Sequence[str]
+
+    def text(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self.cells, strict=True)]
         lines = [
             "  ".join(
-                cell.ljust(width) if column in _TEXT_COLUMNS else cell.rjust(width)
+                cell.ljust(width) if column in self.text_columns else cell.rjust(width)
                 for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-            )
-            for row in grid
+            ).rstrip()
+            for row in self.cells
         ]
         notes = [
             fill(f"Note: {printable(note)}", 88, subsequent_indent="  ") for note in self.notes
@@ -98,7 +113,7 @@ class Report:
         def line(tag: str, cells: Sequence[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-        header, *rows = self._grid()
+        header, *rows = self.cells
         body = "".join(line("td", row) for row in rows)
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         # The classes keep MathJax from reading dollar signs in labels as formulas.
