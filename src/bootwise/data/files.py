@@ -1,8 +1,6 @@
 """Columns of numbers and labels from a CSV, TSV or Parquet file."""
 
 import re
-import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +17,7 @@ from bootwise.data.reader.scan import Scan
 from bootwise.data.reader.sources import ParquetTable, Source
 from bootwise.data.reader.sql import connect
 from bootwise.data.reader.text_table import TextTable
+from bootwise.data.text import regular_file
 from bootwise.messages import listing, unknown
 
 _OTHER_FORMATS = {
@@ -77,7 +76,7 @@ def read_table(
     label_names = [*labels, *identifiers]
     try:
         with TemporaryDirectory() as folder, connect(scratch := Path(folder)) as connection:
-            path = _regular_file(source, scratch / "input")
+            path = regular_file(source, scratch / "input")
             table = _open_table(connection, path, scratch, [*(numbers or ()), *label_names])
             scan = Scan(connection, table, *_choose_columns(table.names, numbers, label_names))
             scan.check_totals()
@@ -102,25 +101,6 @@ def read_table(
         },
         n_dropped,
     )
-
-
-def _regular_file(source: str, copy: Path) -> Path:
-    """The file at `source`, or a copy if it is a stream, which can be read only once."""
-    path = Path(source)
-    if source != "-":
-        if path.is_file():
-            return path
-        if not path.exists():
-            raise ValueError(f"There is no file {source!r}. Give the path of one local file.")
-        if path.is_dir():
-            raise ValueError(f"{source!r} is a folder. Give the path of one file in it.")
-    with copy.open("wb") as file:
-        if source == "-":
-            shutil.copyfileobj(sys.stdin.buffer, file)
-        else:
-            with path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, file)
-    return copy
 
 
 def _open_table(
