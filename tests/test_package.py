@@ -20,7 +20,8 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api"},
+    {"api", "regions"},
+    {"trees"},
     {"cli"},
     {"__init__", "__main__"},
 ]

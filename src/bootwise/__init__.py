@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import datasets, schemes, stats
+    from bootwise import datasets, schemes, stats, trees
     from bootwise.api import abc_exponential_family, abc_interval, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
+    from bootwise.inference.regions import RegionConfidence
     from bootwise.inference.result import BootstrapResult
     from bootwise.messages import BootstrapWarning
+    from bootwise.regions import region_confidence
 
 __version__ = "0.1.0"
 
@@ -21,12 +23,15 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "RegionConfidence",
     "abc_exponential_family",
     "abc_interval",
     "bootstrap",
     "datasets",
+    "region_confidence",
     "schemes",
     "stats",
+    "trees",
 ]
 
 _HOMES = {
@@ -34,9 +39,11 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "RegionConfidence": "inference.regions",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bootstrap": "api",
+    "region_confidence": "regions",
 }
 
 

@@ -7,6 +7,7 @@ import typer
 
 import bootwise
 from bootwise.cli.interval import interval
+from bootwise.cli.tree import tree
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(interval)
+app.command()(tree)
 
 
 def _version(wanted: bool) -> None:
