@@ -9,7 +9,7 @@ from bootwise.arrays import Floats
 from bootwise.engine.neighbours import neighbourhood
 from bootwise.engine.run import Run
 from bootwise.inference.components import Component, Lookup, varied
-from bootwise.schemes.models import Normal, regress_on_scores
+from bootwise.schemes.models import Normal
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def linear_part(
         model = run.job.model
         assert model is not None
         replicates = varied(component, job, run.replicates, observed) / (standard_error or 1.0)
-        direction, fitted = regress_on_scores(replicates, run.scores)
+        direction, fitted = _regress(replicates, run.scores)
         if not fitted.any():
             continue
         if isinstance(model, Normal):  # derivatives give the direction with no Monte Carlo error
@@ -36,6 +36,17 @@ def linear_part(
         second += float(fitted.var())
         third += float(fitted.var()) ** 1.5 * model.skewness(direction, fitted)
     return LinearPart(third / (6 * second**1.5) if second else 0.0, second)
+
+
+def _regress(replicates: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """The direction among the scores in which the statistic grows, and the fitted values."""
+    usable = np.isfinite(replicates)
+    x = (scores[:, usable] - scores[:, usable].mean(axis=1, keepdims=True)).T
+    spread = x.std(axis=0)
+    spread[spread == 0] = 1
+    y = replicates[usable] - replicates[usable].mean()
+    direction = np.linalg.lstsq(x / spread, y, rcond=1e-8)[0] / spread
+    return direction, x @ direction
 
 
 def _refined(regressed: Floats, slopes: Floats) -> Floats:

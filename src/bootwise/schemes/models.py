@@ -228,14 +228,3 @@ class Simulator(Model):
         x = np.array([data.column(name) - centre for name, centre in self._centres.items()])
         products = np.einsum("ibn,jbn->ijb", x, x)[np.triu_indices(len(x))]
         return np.vstack([x.sum(axis=-1), products])
-
-
-def regress_on_scores(replicates: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """The direction among the scores in which the statistic grows, and the fitted values."""
-    usable = np.isfinite(replicates)
-    x = (scores[:, usable] - scores[:, usable].mean(axis=1, keepdims=True)).T
-    spread = x.std(axis=0)
-    spread[spread == 0] = 1
-    y = replicates[usable] - replicates[usable].mean()
-    direction = np.linalg.lstsq(x / spread, y, rcond=1e-8)[0] / spread
-    return direction, x @ direction
