@@ -11,7 +11,7 @@ from scipy.special import chdtrc, log_ndtr, ndtr, ndtri
 
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.engine.questions import NO_ANSWER, YES, Question
-from bootwise.messages import choose, counted
+from bootwise.messages import choose
 
 METHODS = ("first-level", "two-level", "au")
 
@@ -126,7 +126,7 @@ def two_level(question: Question, answers: Array, home: int, seed: int) -> Regio
     )
     sign = 1 if home == YES else -1  # from outside, all of the above describes the complement
     few = min(n_away, n_valid - n_away)
-    note = f"Only {counted(few, 'resample')} fell on one side. Raise n_resamples."
+    note = f"Fewer than {_FEW} resamples fell on one side. Raise n_resamples."
     return replace(
         plain,
         confidence=float(ndtr(sign * corrected)),
@@ -173,11 +173,15 @@ def au_fit(plain: RegionConfidence, ratios: Floats, inside: Ints, valid: Ints) -
     covariance = np.linalg.inv(design * weights @ design.T)
     v, c = covariance @ (design * weights @ z)
     lack_of_fit = float(chdtrc(len(z) - 2, weights @ np.square(z - (v, c) @ design)))
-    note = f"The shares do not follow the fitted curve (p = {lack_of_fit:.1g}), so AU is doubtful."
+    error = _density(v - c) * math.sqrt((1, -1) @ covariance @ (1, -1))
+    doubts = {
+        "The shares do not follow AU's curve, so it is doubtful.": lack_of_fit < 0.001,
+        "AU is unstable, as few resamples fell on one side. Raise n_resamples.": error > 0.05,
+    }
     return replace(
         plain,
         confidence=float(ndtr(c - v)),
-        monte_carlo_error=_density(v - c) * math.sqrt((1, -1) @ covariance @ (1, -1)),
+        monte_carlo_error=error,
         details={
             "v": float(v),
             "c": float(c),
@@ -185,7 +189,7 @@ def au_fit(plain: RegionConfidence, ratios: Floats, inside: Ints, valid: Ints) -
             "selective": 1 - math.exp(min(log_ndtr(v - c) - log_ndtr(-c), 0)),
             "lack_of_fit": lack_of_fit,
         },
-        notes=(note,) * (lack_of_fit < 0.001),
+        notes=tuple(doubt for doubt, applies in doubts.items() if applies),
     )
 
 

@@ -82,18 +82,18 @@ def _positions(
 
 
 def _label_edges(ax: Axes, x: Floats, y: Floats, shares: Mapping[str, Floats], size: float) -> None:
-    """The first measure above each edge and the second below; more go further left."""
+    """Side by side above each edge: stacked, they would meet those of the next node."""
     halo = {"boxstyle": "square,pad=0.05", "color": "white", "alpha": 0.75, "linewidth": 0}
     for number, (values, colour) in enumerate(zip(shares.values(), _COLOURS, strict=False)):
-        below, left = number % 2, number // 2
+        left = len(shares) - 1 - number
         for node in np.flatnonzero(~np.isnan(values)):
             ax.annotate(
                 f"{100 * values[node]:.0f}",
                 (x[node], y[node]),
-                (-1.5 - 2.2 * size * left, -1.5 if below else 1),
+                (-1.5 - 2.1 * size * left, 1),
                 textcoords="offset points",
                 ha="right",
-                va="top" if below else "bottom",
+                va="bottom",
                 color=colour,
                 fontsize=size,
                 bbox=halo,

@@ -14,7 +14,7 @@ import numpy as np
 from bootwise.arrays import Flags, Floats
 from bootwise.data.parts import Units
 from bootwise.data.table import Table
-from bootwise.schemes.models import Model, regress_on_scores
+from bootwise.schemes.models import Model
 from bootwise.schemes.multinomial import CountSampler, FrequencySampler
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.resamples import Weights
@@ -27,6 +27,7 @@ _FINE_STEPS = 12
 # A function of whole rows sees the point k / 2**s of the way as k copies of the resample beside
 # 2**s - k copies of the data. Five steps place it within 1/64, and their errors cancel in the mean.
 _WHOLE_STEPS = 5
+_RIDGE = 0.01  # keeps the slopes finite where the boundary is flat and separates perfectly
 
 
 class Source(Protocol):
@@ -132,8 +133,28 @@ class ModelWorld(World):
 
     def acceleration(self, batches: Iterable[tuple[Simulated, Flags]]) -> float:
         scores, flags = zip(*((self._model.scores(data), f) for data, f in batches), strict=True)
-        direction, linear = regress_on_scores(np.concatenate(flags) * 1.0, np.hstack(scores))
+        centred = np.hstack(scores)
+        centred -= centred.mean(axis=1, keepdims=True)
+        direction = _normal_to_boundary(centred, np.concatenate(flags))
+        linear = direction @ centred
         return self._model.skewness(direction, linear) / 6 if linear.any() else 0.0
+
+
+def _normal_to_boundary(centred: Floats, flags: Flags) -> Floats:
+    """By logistic regression. Least squares would lean towards scores that grow in a tail."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    spreads = centred.std(axis=1)
+    spreads[spreads == 0] = 1
+    signed = np.vstack([centred / spreads[:, None], np.ones(len(flags))]) * np.where(flags, 1, -1)
+
+    def loss(slopes: Floats) -> tuple[float, Floats]:
+        margins = slopes @ signed
+        value = np.logaddexp(0, -margins).sum() + _RIDGE * slopes @ slopes / 2
+        return value, _RIDGE * slopes - signed @ expit(-margins)
+
+    return minimize(loss, np.zeros(len(signed)), jac=True, method="L-BFGS-B").x[:-1] / spreads
 
 
 class NormalWorld(World):

@@ -114,7 +114,7 @@ class TreeSupport:
         """The share of trees that hold any group, in this tree or not."""
         return self.confidence(group, "first-level").confidence
 
-    def confidence(self, group: Names, method: str = "au") -> RegionConfidence:
+    def confidence(self, group: Names, method: str = "two-level") -> RegionConfidence:
         """How sure it is that the true tree holds a group, with the Monte Carlo error.
 
         `method` is as for `bootwise.region_confidence`. The first ``"au"`` builds nine more trees

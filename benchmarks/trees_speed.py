@@ -1,0 +1,169 @@
+"""Time tree and cluster support beside the peers: one thread, CPU time, 1000 resamples.
+
+Usage: python benchmarks/trees_speed.py [ALIGNMENT.fasta | TABLE.csv | TAXAxSITES]...
+       python benchmarks/trees_speed.py large
+
+Needs r-cran-ape, r-cran-phangorn, r-cran-pvclust and quicktree from Debian. A slow peer runs
+fewer resamples, and its time is scaled up. "z" is the largest difference between its supports and
+ours, in standard errors.
+"""
+
+import os
+
+for _name in ("OPENBLAS", "OMP", "NUMBA"):
+    os.environ[f"{_name}_NUM_THREADS"] = "1"
+
+import io  # noqa: E402
+import math  # noqa: E402
+import resource  # noqa: E402
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import time  # noqa: E402
+from functools import partial  # noqa: E402
+from pathlib import Path  # noqa: E402
+from tempfile import TemporaryDirectory  # noqa: E402
+
+import numpy as np  # noqa: E402
+import pandas as pd  # noqa: E402
+from Bio import AlignIO, Phylo  # noqa: E402
+from trees_data import as_fasta, evolved, expression  # noqa: E402
+
+import bootwise as bw  # noqa: E402
+
+RESAMPLES = 1000
+SIMULATED = ("15x1000", "50x3000", "100x2000", "200x2000", "table")
+PEER_SLOWDOWN, PEER_SECONDS = 100, 4  # to guess how many resamples a peer does in a few seconds
+
+
+def timed(run):
+    start = time.process_time()
+    result = run()
+    return time.process_time() - start, result
+
+
+def ours(call):
+    def run():
+        result = call(n_resamples=RESAMPLES, rng=1, n_jobs=1)
+        assert result.splits  # they are counted on first use
+        return result
+
+    run()
+    return min((timed(run) for _ in range(3)), key=lambda each: each[0])
+
+
+def with_r(peer, path, count):
+    script = Path(__file__).with_name("trees_peers.R")
+    lines = subprocess.check_output(["Rscript", script, peer, path, str(count)], text=True)
+    seconds, *rows = (line.split("\t") for line in lines.splitlines())
+    return float(seconds[0]), {frozenset(names): float(share) for share, *names in rows}
+
+
+def with_quicktree(path, count):
+    stockholm = Path(path).with_suffix(".sto")
+    AlignIO.convert(path, "fasta", stockholm, "stockholm")
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    text = subprocess.check_output(["quicktree", "-boot", str(count), stockholm], text=True)
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    clades = Phylo.read(io.StringIO(text.replace("\n", "")), "newick").get_nonterminals()[1:]
+    return seconds, {
+        frozenset(leaf.name for leaf in clade.get_terminals()): clade.confidence / 100
+        for clade in clades
+    }
+
+
+def with_skbio(path, count):
+    """It has no bootstrap, so this is the loop a user writes. Counting splits is not timed."""
+    from skbio import DNA, TabularMSA
+    from skbio.alignment import align_dists
+    from skbio.tree import nj
+
+    records, rng = AlignIO.read(path, "fasta"), np.random.default_rng(1)
+    letters = np.array([np.frombuffer(bytes(each.seq).upper(), np.uint8) for each in records])
+
+    def tree():
+        drawn = letters[:, rng.integers(letters.shape[1], size=letters.shape[1])]
+        rows = zip(np.ascontiguousarray(drawn), records, strict=True)
+        sequences = [DNA(row, {"id": each.id}, validate=False) for row, each in rows]
+        return nj(align_dists(TabularMSA(sequences, minter="id"), "k2p", shared_by_all=False))
+
+    tree()
+    seconds, trees = timed(lambda: [tree() for _ in range(count)])
+    return seconds, bw.trees.support_from_trees([str(each) for each in trees]).splits
+
+
+def with_biopython(path, count):
+    from Bio.Phylo.Consensus import bootstrap_trees
+    from Bio.Phylo.TreeConstruction import DistanceCalculator, DistanceTreeConstructor
+
+    builder = DistanceTreeConstructor(DistanceCalculator("identity"), "nj")
+    alignment = AlignIO.read(path, "fasta")
+    return timed(lambda: list(bootstrap_trees(alignment, count, builder)))[0], {}
+
+
+# Each with the distance that it uses, and its share of the resamples.
+PEERS = {
+    "ape": (partial(with_r, "ape"), "k80", 1),
+    "phangorn": (partial(with_r, "phangorn"), "p", 1),
+    "quicktree": (with_quicktree, "p", 1),
+    "scikit-bio": (with_skbio, "k80", 0.5),
+    "Biopython": (with_biopython, "p", 0.01),
+}
+
+
+def compare(job, peer, run, share, own_seconds, result):
+    count = share * RESAMPLES * min(1, PEER_SECONDS / (PEER_SLOWDOWN * own_seconds))
+    count = max(1, round(count))
+    seconds, supports = run(count)
+    z = [math.nan]
+    for group, theirs in supports.items():
+        own = result.support(group)
+        pooled = (own * RESAMPLES + theirs * count + 2) / (RESAMPLES + count + 4)
+        z.append(abs(own - theirs) / math.sqrt(pooled * (1 - pooled) * (1 / count + 1 / RESAMPLES)))
+    seconds *= RESAMPLES / count
+    print(
+        f"{job:24} {peer:11} {count:5} {seconds:9.2f} {own_seconds:9.4f} "
+        f"{seconds / own_seconds:7.0f} {np.fmax.reduce(z):5.1f}",
+        flush=True,
+    )
+
+
+def alignment_job(job, path):
+    own = {name: ours(partial(bw.trees.support, path, distance=name)) for name in ("k80", "p")}
+    for peer, (run, distance, share) in PEERS.items():
+        compare(job, peer, partial(run, path), share, *own[distance])
+
+
+def table_job(job, path):
+    own = ours(partial(bw.trees.cluster_support, pd.read_csv(path, index_col=0)))
+    compare(job, "pvclust", partial(with_r, "pvclust", path), 5, *own)
+
+
+def large():
+    sequences = evolved(500, 20_000, change=0.01, gaps=0.01)
+    seconds, _ = timed(lambda: bw.trees.support(sequences, rng=1, n_jobs=1, progress=True).splits)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"500 taxa x 20,000 sites: {seconds:.0f} s, {peak:.2f} GB at most")
+
+
+def main(jobs):
+    print(f"{'':24} {'peer':11} {'ran':>5} {'peer s':>9} {'our s':>9} {'ratio':>7} {'z':>5}")
+    with TemporaryDirectory() as folder:
+        for job in jobs:
+            name, path = Path(job).name, Path(folder, "alignment.fasta")
+            if job == "table":
+                job = Path(folder, "table.csv")
+                pd.DataFrame(expression(916, 73, missing=0.02)).add_prefix("c").to_csv(job)
+            if str(job).endswith(".csv"):
+                table_job(name, job)
+                continue
+            is_file = Path(job).is_file()
+            sizes = () if is_file else map(int, job.split("x"))
+            path.write_text(Path(job).read_text() if is_file else as_fasta(evolved(*sizes)))
+            alignment_job(name, path)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["large"]:
+        large()
+    else:
+        main(sys.argv[1:] or SIMULATED)
