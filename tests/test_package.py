@@ -21,6 +21,7 @@ LAYERS = [
     {"inference"},
     {"assembly"},
     {"api"},
+    {"curves"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import datasets, schemes, stats
-    from bootwise.api import abc_exponential_family, abc_interval, bootstrap
+    from bootwise import curves, datasets, schemes, stats
+    from bootwise.api import abc_exponential_family, abc_interval, bayesian_bootstrap, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
+    from bootwise.inference.posterior import Posterior
     from bootwise.inference.result import BootstrapResult
     from bootwise.messages import BootstrapWarning
 
@@ -21,9 +22,12 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "Posterior",
     "abc_exponential_family",
     "abc_interval",
+    "bayesian_bootstrap",
     "bootstrap",
+    "curves",
     "datasets",
     "schemes",
     "stats",
@@ -34,8 +38,10 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "Posterior": "inference.posterior",
     "abc_exponential_family": "api",
     "abc_interval": "api",
+    "bayesian_bootstrap": "api",
     "bootstrap": "api",
 }
 

@@ -1,6 +1,6 @@
 """The entry points: check the call, pick scheme and statistic, run, wrap."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,12 @@ from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
 from bootwise.inference.interval import Tails
 from bootwise.inference.labels import Labels
-from bootwise.inference.result import BootstrapResult, Provenance
+from bootwise.inference.marginals import Drawn
+from bootwise.inference.posterior import Posterior
+from bootwise.inference.result import BootstrapResult
+from bootwise.inference.tables import Provenance
 from bootwise.messages import counted, warn
+from bootwise.schemes.dirichlet import Dirichlet
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 from bootwise.stats.base import Traits
@@ -93,21 +97,76 @@ def bootstrap(
     >>> f"{result.estimate:.2f} ({low:.1f} to {high:.1f})"
     '0.72 (0.5 to 0.8)'
     """
-    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
-    check_memory(count, 1)
     options = DataOptions(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy
     )
     runner = Runner(n_jobs, progress)
+    return _resample(data, statistic, options, scheme, n_resamples, rng, runner)._checked()
+
+
+def _resample(
+    data: Any,
+    statistic: Any,
+    options: DataOptions,
+    scheme: Parametric | Dirichlet | None,
+    n_resamples: int,
+    rng: Seed,
+    runner: Runner,
+) -> BootstrapResult:
+    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
+    check_memory(count, 1)
     built = assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
-    check_memory(count, len(built.outputs))
     runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
     dataset = built.dataset
-    unit = dataset.unit if scheme is None else "simulated row"
+    unit = "simulated row" if isinstance(scheme, Parametric) else dataset.unit
     provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend)
-    return BootstrapResult(
-        extended(runs, count), built.outputs, built.labels, provenance
-    )._checked()
+    return BootstrapResult(extended(runs, count), built.outputs, built.labels, provenance)
+
+
+def bayesian_bootstrap(
+    data: Any,
+    statistic: Any,
+    *,
+    pseudo_counts: float | Mapping[Any, float] | None = None,
+    columns: Any = None,
+    by: Any = None,
+    paired: bool | None = None,
+    strata: Any = None,
+    cluster: Any = None,
+    per_cluster: str | None = None,
+    frequencies: Any = None,
+    n_resamples: int = 9999,
+    nan_policy: str = "raise",
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Posterior:
+    """The posterior of a statistic under Dirichlet weights on the rows or clusters (Rubin 1981).
+
+    The options are those of `bootstrap`. A function of your own must take the weights: as a
+    parameter named `weights` or `sample_weight`, or through `bootwise.stats.weighted`.
+
+    Parameters
+    ----------
+    pseudo_counts : float or dict, optional
+        A prior for discrete data, added to each category's count in every group and stratum. A
+        number applies to each distinct row, and to both values of a 0/1 column: 0.5 is Jeffreys'
+        prior. A dict, ``{value: count}``, may name values that were never seen.
+
+    Examples
+    --------
+    >>> import bootwise as bw
+    >>> posterior = bw.bayesian_bootstrap(bw.datasets.mouse(), "mean", by="group", rng=1)
+    >>> round(posterior.contrast("control")["treatment"].sf(0), 1)
+    0.9
+    """
+    options = DataOptions(
+        columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy, pseudo_counts
+    )
+    runner = Runner(n_jobs, progress)
+    result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
+    draws = [Drawn(each.origin + each.replicates) for each in result._evidence]
+    return result._as_posterior(draws, f"{result.n_resamples:,} weightings of {result.unit}s")
 
 
 def abc_interval(

@@ -15,6 +15,7 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.components import Output
 from bootwise.inference.labels import Labels
 from bootwise.messages import listing
+from bootwise.schemes.dirichlet import Dirichlet
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
 from bootwise.stats.base import Term
@@ -44,28 +45,33 @@ def assemble(
     data: Any,
     statistic: Any,
     options: DataOptions,
-    scheme: Parametric | None,
+    scheme: Parametric | Dirichlet | None,
     stream: Stream,
     runner: Runner,
 ) -> Assembly:
     asked = requests(statistic)
-    _check_scheme(scheme, options)
-    dataset = prepare(data, options, [each.use for each in asked], as_rows=scheme is not None)
+    if bayesian := isinstance(scheme, Dirichlet):
+        asked = [each.of_weights() for each in asked]
+    else:
+        _check_scheme(scheme, options)
+    as_rows = isinstance(scheme, Parametric) or any(each.statistic.as_rows for each in asked)
+    dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
     jobs: list[Job] = []
     outputs, keys = [], []
     for number, (part, columns) in enumerate(_parts(dataset, asked)):
         bound = list(_bind(part, asked, columns, dataset.several))
         terms = [each.term for each in bound]
         ordered = any(term.needs_order for term in terms)
-        job = Job(terms, part.units, stream.child(number), runner, ordered)
-        if scheme is not None:
+        job = Job(terms, part.units, stream.child(number), runner, ordered, bayesian)
+        if isinstance(scheme, Parametric):
             job = _with_model(job, scheme, part, asked, columns[0], len(dataset.parts))
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
             outputs.append(Output(number, index, each.term.origin, each.term.traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
-    labels = _labels(dataset, keys, asked, options)
+    settings = {each.traits.curve and each.traits.curve.setting for each in outputs}
+    labels = _labels(dataset, keys, asked, options, settings)
     for position, output in enumerate(outputs):
         _check_estimate(output.origin + jobs[output.job].estimate[output.index], labels, position)
     return Assembly(dataset, jobs, outputs, labels)
@@ -110,13 +116,19 @@ def _bind(
 
 
 def _labels(
-    dataset: Dataset, keys: list[tuple[Any, ...]], asked: Sequence[Request], options: DataOptions
+    dataset: Dataset,
+    keys: list[tuple[Any, ...]],
+    asked: Sequence[Request],
+    options: DataOptions,
+    settings: set[str | None],
 ) -> Labels:
     """Keep the levels at which some component has an entry."""
     names = (*dataset.levels, "statistic", "column", "output")
     kept = [i for i in range(len(names)) if any(key[i] is not None for key in keys)]
     entries = [tuple(_ABSENT if key[i] is None else key[i] for i in kept) for key in keys]
     title = asked[0].statistic.name if asked[0].label is None else ""
+    if len(settings) == 1 and title:
+        title += "".join(f", {setting}" for setting in settings if setting)
     by = options.by[0] if isinstance(options.by, list) else options.by
     aliases = {by: "group"} if isinstance(by, str) and dataset.levels == ("group",) else {}
     return Labels(tuple(names[i] for i in kept), entries, title, aliases)

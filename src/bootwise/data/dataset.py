@@ -7,6 +7,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from bootwise.data.categories import add_pseudo_counts
 from bootwise.data.containers import Container, wrap
 from bootwise.data.design import ROLES, Design, Key, complete_rows, read_design, read_keys
 from bootwise.data.parts import Part
@@ -30,6 +31,7 @@ class DataOptions:
     per_cluster: str | None = None
     frequencies: Any = None
     nan_policy: str = "raise"
+    pseudo_counts: Any = None
 
 
 @dataclass(frozen=True)
@@ -198,7 +200,10 @@ def _design(
 ) -> tuple[Design, int]:
     complete = complete_rows(table, used_columns(table, selections), keys, options.nan_policy)
     kept = None if complete is None else np.flatnonzero(complete)
-    return read_design(table, keys, kept), 0 if kept is None else table.n_rows - len(kept)
+    keep_unseen = options.pseudo_counts is not None and options.cluster is None
+    return read_design(table, keys, kept, keep_unseen), 0 if kept is None else table.n_rows - len(
+        kept
+    )
 
 
 def _reshaped(
@@ -211,9 +216,13 @@ def _reshaped(
 ) -> Design:
     columns = used_columns(design.table, selections)
     numeric = all(use.numeric for use in uses)
-    design = repeat_rows(design, required=as_rows or not numeric or design.cluster is not None)
+    if options.pseudo_counts is None or design.cluster is not None:
+        design = repeat_rows(design, required=as_rows or not numeric or design.cluster is not None)
     if options.per_cluster is not None:
         design = reduce_clusters(design, columns, options.per_cluster)
+    if options.pseudo_counts is not None:
+        design = pool_rows(design, columns) if numeric else design
+        return add_pseudo_counts(design, columns, options.pseudo_counts)
     if not numeric:  # the result keeps these objects, so the user's later edits must not show
         return replace(design, table=design.table.take(np.arange(design.table.n_rows)))
     return design if as_rows else pool_rows(design, columns)

@@ -24,6 +24,7 @@ class Design:
     strata: Factor | None = None
     cluster: Factor | None = None
     frequencies: Floats | None = None
+    pseudo_counts: Floats | None = None
 
     def take(self, rows: Ints, table: Table) -> "Design":
         """The design of `table`, whose rows stand for these rows of ours."""
@@ -98,8 +99,10 @@ def complete_rows(
     return ~np.any([mask for _, mask in masks], axis=0) if masks else None
 
 
-def read_design(table: Table, keys: Sequence[Key], kept: Ints | None) -> Design:
-    """Code the keys of the rows that are kept, leaving out those with frequency 0."""
+def read_design(
+    table: Table, keys: Sequence[Key], kept: Ints | None, keep_unseen: bool = False
+) -> Design:
+    """Code the keys of the rows that are kept, by default without those of frequency 0."""
 
     if not keys and kept is None and table.n_rows:
         return Design(table)
@@ -113,7 +116,7 @@ def read_design(table: Table, keys: Sequence[Key], kept: Ints | None) -> Design:
         return factorize(values) if values else None
 
     frequencies = next((_counts(each) for each in columns("frequencies")), None)
-    if frequencies is not None and not frequencies.all():
+    if frequencies is not None and not (keep_unseen or frequencies.all()):
         present = np.flatnonzero(frequencies)
         return read_design(table, keys, present if kept is None else kept[present])
     design = Design(table if kept is None else table.take(kept), frequencies=frequencies)

@@ -21,6 +21,7 @@ class Units:
     bounds: Ints
     frequencies: Floats | None = None
     stratified: bool = False  # the user gave strata, beyond the division into samples
+    pseudo_counts: Floats | None = None  # a prior, added to the frequencies
 
     def __len__(self) -> int:
         return int(self.bounds[-1])

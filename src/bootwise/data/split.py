@@ -23,13 +23,16 @@ def split(
     if design.cluster is not None:
         return _split_clusters(design, design.cluster, labels, cluster_columns)
     if by is None and design.strata is None:
-        units = Units(np.array([0, table.n_rows]), design.frequencies)
+        units = Units(np.array([0, table.n_rows]), design.frequencies, False, design.pseudo_counts)
         return [Part((Sample(table, label),), units)]
     parts = []
     group, stratum = _codes(by, table.n_rows), _codes(design.strata, table.n_rows)
     for own, rows in zip(labels, _members(group, stratum), strict=True):
-        counts = None if design.frequencies is None else design.frequencies[rows]
-        units = Units(_runs(stratum[rows]), counts, stratified=design.strata is not None)
+        counts, prior = (
+            each if each is None else each[rows]
+            for each in (design.frequencies, design.pseudo_counts)
+        )
+        units = Units(_runs(stratum[rows]), counts, design.strata is not None, prior)
         parts.append(Part((Sample(table, own, rows),), units))
     return parts
 

@@ -11,6 +11,7 @@ from bootwise.arrays import Floats
 from bootwise.data.parts import Units
 from bootwise.data.table import Table
 from bootwise.engine.runner import Runner, Work
+from bootwise.schemes.dirichlet import DirichletSampler
 from bootwise.schemes.jackknife import LeaveOut, Pools
 from bootwise.schemes.models import Model
 from bootwise.schemes.multinomial import multinomial
@@ -38,6 +39,7 @@ class Job:
     stream: Stream
     runner: Runner
     ordered: bool  # resamples are drawn as indices, because some term reads them
+    bayesian: bool = False  # weights are Dirichlet
     model: Model | None = None  # simulates the resamples, under a parametric scheme
     rebind: Callable[[Table], list[Term]] | None = None  # the terms, on simulated data
 
@@ -64,12 +66,15 @@ class Job:
 
     @cached_property
     def sampler(self) -> Sampler:
+        if self.bayesian:
+            return DirichletSampler(self.units, self.stream)
         return self.model or multinomial(self.units, self.stream, ordered=self.ordered)
 
     @property
     def draws_directly(self) -> bool:
         """A shortcut draws no weights, so it serves only a statistic that shares none."""
-        return len(self.terms) == 1 and self.terms[0].has_shortcut and self.model is None
+        is_multinomial = self.model is None and not self.bayesian
+        return is_multinomial and len(self.terms) == 1 and self.terms[0].has_shortcut
 
     @cached_property
     def observed(self) -> Resamples:

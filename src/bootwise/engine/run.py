@@ -34,6 +34,14 @@ class Run:
         return replicates
 
     @cached_property
+    def from_weights(self) -> Floats:
+        if not self.job.draws_directly:
+            return self.replicates
+        out = np.empty(self.replicates.shape)
+        self.job.runner.run([self.job.evaluation(self.job.sampler, out)])
+        return out
+
+    @cached_property
     def _studentized(self) -> dict[Term, tuple[Floats, Floats]]:
         return {}
 

@@ -106,7 +106,7 @@ class Derivatives:
                 "from the data, or use method='bca'."
             ] * bool(noise > 0.01)
 
-        return Limits("abc", at, cautions), Constants(
+        return Limits("abc", at, cautions, z0=z0), Constants(
             origin + self.estimate, sigma, a, z0, c, self._bias
         )
 

@@ -34,7 +34,7 @@ def auto(evidence: Evidence) -> Limits:
 
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """The terms whose errors the default will need, so that one pass can record them."""
-    if job.model is not None or job.units.total > MAX_STUDENTIZED:
+    if job.model is not None or job.bayesian or job.units.total > MAX_STUDENTIZED:
         return frozenset()
     smooth = (term for term in job.terms if term.traits.studentize)
     return frozenset(term for term in smooth if not _is_binomial(term, job))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.stats.base import UNBOUNDED, Traits
+from bootwise.stats.base import UNBOUNDED, Curve, Traits
 
 # Gives an output's value, or an array of them, measured from the output's origin.
 Lookup = Callable[["Output"], Any]
@@ -72,6 +72,7 @@ class Contrast:
     def traits(self) -> Traits:
         b, a = self.subject.traits, self.baseline.traits
         traits = Traits(studentize=b.studentize and a.studentize, smooth=b.smooth and a.smooth)
+        traits = replace(traits, curve=b.curve and a.curve and Curve(b.curve.names))
         if b.bounds is None or a.bounds is None:
             return traits
         if not self.relative:

@@ -24,12 +24,9 @@ def edge_side(evidence: Evidence) -> int:
 
 
 def diagnose(evidence: Evidence, unit: str) -> list[str]:
+    found = failures(evidence.n_failed, len(evidence.replicates))
     if evidence.mostly_failed:
-        return [_failures(evidence, "so there is no interval")]
-    found = []
-    # More than the standard deviation of the count in a 2.5% tail can move a limit.
-    if evidence.n_failed > math.sqrt(0.025 * len(evidence.replicates)):
-        found.append(_failures(evidence, "which can move a limit"))
+        return found
     if evidence.is_constant:
         return [*found, _no_variation(evidence)]
     if len(evidence.distribution.finite) < evidence.distribution.size:
@@ -53,13 +50,16 @@ def diagnose(evidence: Evidence, unit: str) -> list[str]:
     return found
 
 
-def _failures(evidence: Evidence, effect: str) -> str:
-    failed, total = evidence.n_failed, len(evidence.replicates)
-    return (
+def failures(failed: int, total: int) -> list[str]:
+    # More than the standard deviation of the count in a 2.5% tail can move a limit.
+    if failed <= math.sqrt(0.025 * total):
+        return []
+    effect = "so there is no interval" if 2 * failed >= total else "which can move a limit"
+    return [
         f"The statistic is not a number on {failed:,} of {total:,} resamples "
         f"({failed / total:.1%}), {effect}. They probably lack a rare value or class that it "
         "needs: pass that column as strata, or pool rare values."
-    )
+    ]
 
 
 def _at_edge(evidence: Evidence, side: int) -> str:

@@ -66,6 +66,11 @@ class Evidence:
         replicates: Floats = self.runs[leaf.job].replicates[leaf.index]
         return replicates
 
+    def replayed(self, leaf: Output) -> Floats:
+        """The replicates that go with the job's weights, which those of a shortcut do not."""
+        run = self.runs[leaf.job]
+        return run.from_weights[leaf.index]
+
     def subset(self, kept: Flags) -> "Evidence":
         """As if only these resamples had been drawn, for the Monte Carlo error."""
         part = copy.copy(self)
@@ -115,7 +120,7 @@ class Evidence:
 
     @property
     def mostly_failed(self) -> bool:
-        return 2 * self.n_failed > len(self.replicates) or self.whole.distribution.size < 2
+        return 2 * self.n_failed >= len(self.replicates)
 
     @property
     def is_constant(self) -> bool:
@@ -184,19 +189,13 @@ class Evidence:
 
     @cached_property
     def _studentized(self) -> tuple[Floats, Floats, float]:
-        def replayed(leaf: Output) -> Floats:
-            run = self.runs[leaf.job]
-            return (
-                run.studentized(leaf.index)[0] if run.job.draws_directly else self.resampled(leaf)
-            )
-
         component = self.component
         if isinstance(component, Output):
             return self.runs[component.job].studentized(component.index)
-        slopes, own_slopes = component.slopes(replayed), component.slopes(self.observed)
+        slopes, own_slopes = component.slopes(self.replayed), component.slopes(self.observed)
         parts = [self._errors_in(job, slopes, own_slopes) for job in self.leaves]
         errors, own = (length(np.array(each)) for each in zip(*parts, strict=True))
-        return component.value(replayed), errors, float(own)
+        return component.value(self.replayed), errors, float(own)
 
     def _errors_in(
         self, job: int, slopes: dict[Output, Any], own_slopes: dict[Output, Any]

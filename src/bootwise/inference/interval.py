@@ -20,6 +20,12 @@ ALTERNATIVES = ("two-sided", "less", "greater")
 class Tails:
     level: float
     alternative: str
+    common_tail: float | None = None  # of each limit, where intervals hold simultaneously
+
+    @classmethod
+    def of_interval(cls, interval: "ConfidenceInterval") -> "Tails":
+        common = 0.0 if interval.simultaneous else None
+        return cls(interval.confidence_level, interval.alternative, common)
 
     @classmethod
     def of(cls, confidence_level: Any, alternative: Any) -> "Tails":
@@ -39,16 +45,27 @@ class Tails:
     @cached_property
     def alpha(self) -> Floats:
         """The probability below each finite limit."""
-        if self.alternative == "two-sided":
-            return np.array([(1 - self.level) / 2, (1 + self.level) / 2])
-        return np.array([self.level if self.alternative == "less" else 1 - self.level])
+        tail = self.common_tail or (1 - self.level) / (2 if self.alternative == "two-sided" else 1)
+        sides = {"two-sided": [tail, 1 - tail], "less": [1 - tail], "greater": [tail]}
+        return np.array(sides[self.alternative])
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {
+            "confidence_level": self.level,
+            "alternative": self.alternative,
+            "simultaneous": self.common_tail is not None,
+        }
+
+    def open(self, values: Floats) -> tuple[float, float]:
+        """The limits at `alpha`, with infinity on a side that was not asked for."""
+        low = -np.inf if self.alternative == "less" else float(values[0])
+        return low, np.inf if self.alternative == "greater" else float(values[-1])
 
     def ends(self, limits: Limits | None) -> tuple[float, float]:
         if limits is None:
             return np.nan, np.nan
-        values = limits.at(self.alpha).tolist()
-        low = -np.inf if self.alternative == "less" else values[0]
-        high = np.inf if self.alternative == "greater" else values[-1]
+        low, high = self.open(limits.at(self.alpha))
         if not low <= high:
             raise ValueError(
                 f"The {limits.method} interval is undefined at this level: the sample is too "
@@ -58,7 +75,8 @@ class Tails:
 
     def __str__(self) -> str:
         side = {"two-sided": "interval", "less": "upper bound", "greater": "lower bound"}
-        return f"{100 * self.level:.10g}% {side[self.alternative]}"
+        joint = "simultaneous " * (self.common_tail is not None)
+        return f"{100 * self.level:.10g}% {joint}{side[self.alternative]}"
 
 
 class ConfidenceInterval(tuple[Any, Any]):
@@ -69,6 +87,7 @@ class ConfidenceInterval(tuple[Any, Any]):
     low, high : float or ndarray
     confidence_level : float
     alternative : str
+    simultaneous : bool
     method : str or tuple of str
         The method used, one for each component. Never ``"auto"``, but what it chose.
     notes : tuple of str
@@ -77,6 +96,7 @@ class ConfidenceInterval(tuple[Any, Any]):
 
     confidence_level: float
     alternative: str
+    simultaneous: bool
     method: Any
     notes: tuple[str, ...]
 
@@ -137,8 +157,7 @@ def interval_details(
     details = {
         "low": shaped(low, labels),
         "high": shaped(high, labels),
-        "confidence_level": tails.level,
-        "alternative": tails.alternative,
+        **tails.details,
         "method": shaped(["none" if each is None else each.method for each in limits], labels),
         "notes": (*warnings, *remarks),
     }

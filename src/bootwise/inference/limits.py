@@ -22,6 +22,8 @@ class Limits:
     cautions: Callable[[Floats], list[str]] = _no_cautions  # why those limits are doubtful
     notes: tuple[str, ...] = ()
     resamples: int = 0  # how many it rests on; 0 if it has no Monte Carlo error
+    levels: Callable[[Floats], Floats] | None = None  # at which it reads the replicates, if it does
+    z0: float = 0.0  # the bias correction of BCa and ABC
 
     def tail(self, null: float, side: int) -> float:
         """The least tail probability at which the lower (-1) or upper (1) limit excludes `null`.

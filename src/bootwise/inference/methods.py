@@ -13,7 +13,9 @@ from bootwise.inference.auto import auto
 from bootwise.inference.double import double, inner_shares
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import Tails
+from bootwise.inference.likelihood import ImpliedLikelihood
 from bootwise.inference.limits import Limits
+from bootwise.inference.simultaneous import common_tails, normal_depths, rank_depths
 from bootwise.inference.studentized import bootstrap_t
 from bootwise.messages import choose
 
@@ -66,6 +68,22 @@ class Methods:
             None if (own := self._evidence[i]).mostly_failed else self._limits(method, i, own)
             for i in positions or range(len(self._evidence))
         ]
+
+    def simultaneous(self, tails: Tails, method: str) -> Tails:
+        usable = [each for each in self._evidence if not each.mostly_failed]
+        if choose("method", method, METHODS) == "standard":
+            depths = (normal_depths(e.replicates, e.estimate, e.standard_error) for e in usable)
+            return common_tails(tails, depths)
+        return common_tails(tails, (rank_depths(each.replicates) for each in usable))
+
+    def likelihoods(self, method: str) -> list[ImpliedLikelihood]:
+        method = choose("method", method, ("bca", "abc"))
+        found = []
+        for each, limits in zip(self._evidence, self.limits(method), strict=True):
+            if limits is None:
+                raise ValueError("A component failed on most resamples. Select the others first.")
+            found.append(ImpliedLikelihood(limits, each.traits.bounds))
+        return found
 
     def monte_carlo_error(self, method: str, position: int, tails: Tails) -> Floats:
         """Of the low and high limit, by a jackknife over groups of resamples, as in bcaboot."""

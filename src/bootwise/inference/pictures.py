@@ -6,16 +6,19 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bootwise.inference.components import Contrast
+from bootwise.inference.curve_pictures import CURVE_KINDS, curve_layout, draw_curves, draw_traces
 from bootwise.inference.evidence import Empirical, Evidence
-from bootwise.inference.interval import Tails
+from bootwise.inference.interval import ConfidenceInterval, Tails
 from bootwise.inference.labels import Labels
+from bootwise.inference.marginals import Drawn, Marginal
 from bootwise.inference.methods import Methods
 from bootwise.inference.studentized import pivots
 from bootwise.messages import choose
-from bootwise.plots.distributions import histogram
+from bootwise.plots.distributions import histogram, updating
 from bootwise.plots.intervals import by_level, forest
+from bootwise.stats.base import Curve
 
-KINDS = ("histogram", "studentized", "methods", "forest")
+KINDS = ("histogram", "studentized", "methods", "forest", *CURVE_KINDS)
 
 
 def draw(
@@ -27,7 +30,11 @@ def draw(
     tails: Tails,
     method: str,
 ) -> Axes:
-    kind = choose("kind", kind or ("histogram" if len(evidence) == 1 else "forest"), KINDS)
+    is_curve = curve_layout(labels, [each.traits.curve for each in evidence]) is not None
+    usual = "histogram" if len(evidence) == 1 else "curve" if is_curve else "forest"
+    kind = choose("kind", kind or usual, KINDS)
+    if kind in CURVE_KINDS:
+        return draw_curves(evidence, methods, labels, ax, kind, tails, method)
     if kind == "forest":
         return forest(
             ax,
@@ -82,3 +89,46 @@ def _methods(own: Evidence, methods: Methods, ax: Axes | None, method: str, name
         assert limits is not None
         ends[limits.method] = np.array([limits.at((1 - levels) / 2), limits.at((1 + levels) / 2)])
     return by_level(ax, levels, ends, own.origin + own.estimate, name)
+
+
+def draw_posterior(
+    marginals: Sequence[Marginal],
+    labels: Labels,
+    curves: Sequence[Curve | None],
+    interval: ConfidenceInterval,
+    ax: Axes | None,
+) -> Axes:
+    means, ends = np.array([each.moments[0] for each in marginals]), np.reshape(interval, (2, -1))
+    legend = str(Tails.of_interval(interval)).replace("interval", "credible interval")
+    if len(marginals) > 1:
+        if (layout := curve_layout(labels, curves)) is None:
+            null = 0.0 if labels.suffixes else None
+            title = f"posterior means with {legend}s"
+            return forest(ax, labels.names, means, ends.T, null=null, title=title)
+        bands = {legend.replace("interval", "band"): ends}
+        return draw_traces(ax, layout, labels.title, means, "posterior mean", bands=bands)
+    (own,), (name,), limits = marginals, labels.names, ends.ravel().tolist()
+    if isinstance(own, Drawn):
+        return histogram(
+            ax,
+            own.distribution.values,
+            centre=own.moments[0],
+            spread=own.moments[1],
+            limits=limits,
+            legends=("posterior mean", "normal approximation", legend),
+            title=f"{own.distribution.size:,} draws from the posterior",
+            xlabel=name,
+        )
+    marks = np.append(
+        own.likelihood.at(np.array([-3.3, 3.3])), own.icdf(np.array([5e-4, 1 - 5e-4]))
+    )
+    edges = np.linspace(marks.min() - np.ptp(marks) / 10, marks.max() + np.ptp(marks) / 20, 600)
+    theta, step = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
+    prior, likelihood = own.prior.log_density(theta), own.likelihood.log_likelihood(theta)
+    prior, likelihood = np.exp(prior - prior.max()), np.exp(likelihood)
+    densities = {
+        "prior": prior / (prior.sum() * step),
+        "likelihood": likelihood / (likelihood.sum() * step),
+        "posterior": np.diff(own.cdf(edges)) / step,
+    }
+    return updating(ax, theta, densities, limits, legend=legend, xlabel=name)

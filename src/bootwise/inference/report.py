@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import fill
+from typing import ClassVar
 
 from bootwise.messages import printable
 
@@ -14,7 +15,7 @@ class Row:
     name: str
     estimate: float
     standard_error: float
-    bias: float
+    bias: float | None
     low: float
     high: float
     method: str
@@ -22,7 +23,7 @@ class Row:
     n_failed: int
     limit_noise: Sequence[float]  # Monte Carlo errors
     bias_noise: float
-    pvalue: float | None
+    pvalue: float | None = None
 
     def cells(self) -> list[str]:
         """The estimate goes to the second digit of its error; the rest as far as they hold."""
@@ -37,12 +38,12 @@ class Row:
             _rounded(
                 self.standard_error, min(_stable_place(self.bias_noise / 1.4, place), place + 1)
             ),
-            _rounded(self.bias, _stable_place(self.bias_noise, place)),
+            "" if self.bias is None else _rounded(self.bias, _stable_place(self.bias_noise, place)),
             _rounded(self.low, low),
             _rounded(self.high, high),
             self.method,
             f"{self.n:,}",
-            f"{self.n_failed:,}",
+            f"{self.n_failed:,}" if self.n_failed else "",
             "" if self.pvalue is None else f"{self.pvalue:.2g}",
         ]
 
@@ -62,29 +63,27 @@ def _rounded(value: float, place: int) -> str:
     return f"{value:.{min(max(digits, 0), 16)}e}" if value else "0"
 
 
-_HEADER = ("", "estimate", "std. error", "bias", "low", "high", "method", "n", "failed", "p")
-_TEXT_COLUMNS = (0, 6)
-
-
 @dataclass(frozen=True)
 class Report:
+    MOST_ROWS: ClassVar[int] = 30  # that print shows
+
     heading: str
+    titles: tuple[str, str]  # of the first two columns of numbers
     rows: Sequence[Row]
     notes: Sequence[str]
 
     def _grid(self) -> list[list[str]]:
-        grid = [list(_HEADER), *(row.cells() for row in self.rows)]
-        unused = [] if any(row.n_failed for row in self.rows) else ["failed"]
-        unused += ["p"] * (self.rows[0].pvalue is None)
-        shown = [column for column, title in enumerate(_HEADER) if title not in unused]
-        return [[row[column] for column in shown] for row in grid]
+        """Without the columns that are empty."""
+        header = ["", *self.titles, "bias", "low", "high", "method", "n", "failed", "p"]
+        columns = zip(header, *(row.cells() for row in self.rows), strict=True)
+        return [list(row) for row in zip(*(each for each in columns if any(each[1:])), strict=True)]
 
     def text(self) -> str:
         grid = self._grid()
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines = [
             "  ".join(
-                cell.ljust(width) if column in _TEXT_COLUMNS else cell.rjust(width)
+                cell.ljust(width) if grid[0][column] in ("", "method") else cell.rjust(width)
                 for column, (cell, width) in enumerate(zip(row, widths, strict=True))
             )
             for row in grid

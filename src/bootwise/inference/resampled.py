@@ -1,6 +1,7 @@
 """The intervals that are read from replicates (DiCiccio and Efron 1996)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
@@ -37,6 +38,7 @@ def at_levels(
         lambda alpha: [] if is_point else [*cautions] or beyond_ranks(levels(alpha), own.size),
         notes,
         own.size,
+        levels,
     )
 
 
@@ -121,4 +123,4 @@ def _corrected(method: str, evidence: Evidence, score: Levels) -> Limits:
         notes.append("The jackknife values are all equal, so the acceleration is 0.")
     if influence.n_undefined:
         notes.append("The acceleration leaves out jackknife values that are not finite.")
-    return at_levels(method, evidence, levels, tuple(cautions), tuple(notes))
+    return replace(at_levels(method, evidence, levels, tuple(cautions), tuple(notes)), z0=z0)

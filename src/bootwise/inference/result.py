@@ -7,11 +7,12 @@ from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bootwise.arrays import Floats, read_only
 from bootwise.engine.run import Run, check_count, extended
+from bootwise.inference.bagging import bagged_errors
 from bootwise.inference.components import Component, Contrast
 from bootwise.inference.diagnostics import diagnose
 from bootwise.inference.evidence import Evidence
@@ -23,25 +24,18 @@ from bootwise.inference.interval import (
     shaped,
 )
 from bootwise.inference.labels import Labels
+from bootwise.inference.marginals import Gridded, Marginal, Prior
 from bootwise.inference.methods import Methods
+from bootwise.inference.posterior import Posterior, as_numbers
 from bootwise.inference.report import Report
 from bootwise.inference.resampled import bias_correction
-from bootwise.inference.tables import level_columns, printed_rows
-from bootwise.messages import counted, warn
+from bootwise.inference.tables import Provenance, as_frame, plain_columns, printed_rows
+from bootwise.messages import warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DEFAULT = Tails(0.95, "two-sided")
-_MOST_PRINTED = 30
-
-
-@dataclass(frozen=True)
-class Provenance:
-    seed: int
-    unit: str
-    n_dropped: int
-    backend: nw.Implementation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +81,11 @@ class BootstrapResult:
     def bagged_estimate(self) -> Any:
         """The replicates' mean."""
         return self.estimate + self.bias
+
+    @cached_property
+    def bagged_standard_error(self) -> Any:
+        """The smoothed standard error that goes with `bagged_estimate`. It replays the run."""
+        return self._shaped(bagged_errors(self._evidence).tolist())
 
     @property
     def acceleration(self) -> Any:
@@ -209,6 +208,7 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
+        simultaneous: bool = False,
     ) -> ConfidenceInterval:
         """The interval, which unpacks as ``low, high``.
 
@@ -222,12 +222,18 @@ class BootstrapResult:
             ``"adaptive-bca"``, ``"studentized"``, ``"abc"`` and ``"double"``.
         alternative : {"two-sided", "less", "greater"}
             ``"less"`` gives an upper bound, with `low` at minus infinity; ``"greater"`` a lower.
+        simultaneous : bool
+            Widen all components to one common level, at which they hold together.
         """
-        tails = Tails.of(confidence_level, alternative)
+        tails = self._tails(confidence_level, method, alternative, simultaneous)
         details, warnings = interval_details(self._methods.limits(method), tails, self._labels)
         for message in warnings:
             warn(message)
         return ConfidenceInterval.create(**details)
+
+    def _tails(self, level: float, method: str, alternative: str, simultaneous: bool) -> Tails:
+        tails = Tails.of(level, alternative)
+        return self._methods.simultaneous(tails, method) if simultaneous else tails
 
     def pvalue(self, null: Any = 0, method: str = "auto", *, alternative: str = "two-sided") -> Any:
         """The p-value for the hypothesis that the true value is `null`.
@@ -269,6 +275,41 @@ class BootstrapResult:
         low, high = zip(*errors, strict=True)
         return self._shaped(low), self._shaped(high)
 
+    def confidence_density(self, theta: ArrayLike, method: str = "bca") -> Any:
+        """The density whose quantiles are the limits of ``"bca"`` or ``"abc"``."""
+        points = as_numbers(theta, "theta")
+        return self._stacked([each.density(points) for each in self._methods.likelihoods(method)])
+
+    def implied_likelihood(self, theta: ArrayLike, method: str = "bca") -> Any:
+        """The likelihood that those limits imply, with the maximum 1."""
+        points, likelihoods = as_numbers(theta, "theta"), self._methods.likelihoods(method)
+        return self._stacked([np.exp(each.log_likelihood(points)) for each in likelihoods])
+
+    def _stacked(self, values: Sequence[Floats]) -> Any:
+        return np.stack(values, axis=-1) if self.levels else values[0][()]
+
+    def posterior(self, prior: Any, method: str = "bca") -> Posterior:
+        """A prior times the implied likelihood, for each component.
+
+        Parameters
+        ----------
+        prior : SciPy distribution or callable
+            A function is a density, which need not integrate to 1.
+        method : {"bca", "abc"}
+        """
+        own, likelihoods = Prior(prior), self._methods.likelihoods(method)
+        grids = [
+            Gridded(own, likelihood, frozenset(each.jobs))
+            for likelihood, each in zip(likelihoods, self._evidence, strict=True)
+        ]
+        return self._as_posterior(grids, f"a prior and the {method.lower()} likelihood")
+
+    def _as_posterior(self, marginals: Sequence[Marginal], source: str) -> Posterior:
+        sizes = [each.n_units for each in self._evidence]
+        curves = [each.traits.curve for each in self._evidence]
+        details = self._labels, self._provenance, source, self.n_resamples
+        return Posterior(marginals, sizes, curves, *details)._checked()
+
     def standard_error_table(self, sizes: Sequence[int] | None = None) -> dict[int, Any]:
         """The standard error from the first B resamples, for B = 100, 200, 400 and so on."""
         total = self.n_resamples
@@ -290,45 +331,28 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
+        simultaneous: bool = False,
         null: Any = None,
     ) -> dict[str, list[Any]]:
         """The summaries as columns of plain Python values, with a row for each component.
 
         With `null`, a last column holds the p-value for it.
         """
-        interval = self.confidence_interval(confidence_level, method, alternative=alternative)
-        columns = {
-            "name": self._labels.names,
-            "estimate": self.estimate,
-            "standard_error": self.standard_error,
-            "bias": self.bias,
-            "low": interval.low,
-            "high": interval.high,
-            "level": interval.confidence_level,
-            "method": interval.method,
-            "n": self.n_units,
-            "n_resamples": self.n_resamples,
-            "n_failed": self.n_failed,
-            "seed": self.seed if self.seed < 2**63 else str(self.seed),
-        }
+        sides: Any = {"alternative": alternative}
+        interval = self.confidence_interval(
+            confidence_level, method, **sides, simultaneous=simultaneous
+        )
+        summaries = {name: getattr(self, name) for name in ("estimate", "standard_error", "bias")}
+        counts = self.n_units, self.n_resamples, self.n_failed
+        columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
         if null is not None:
-            columns["pvalue"] = self.pvalue(null, method, alternative=alternative)
-        size = len(self._components)
-        return {name: np.broadcast_to(values, size).tolist() for name, values in columns.items()}
+            columns["pvalue"] = np.ravel(self.pvalue(null, method, **sides)).tolist()
+        return columns
 
-    def to_frame(
-        self,
-        confidence_level: float = 0.95,
-        method: str = "auto",
-        *,
-        alternative: str = "two-sided",
-        null: Any = None,
-    ) -> Any:
+    def to_frame(self, confidence_level: float = 0.95, method: str = "auto", **options: Any) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
-        columns = self.to_dict(confidence_level, method, alternative=alternative, null=null)
-        backend: Any = self._provenance.backend
-        levels = level_columns(self._labels, list(columns))
-        return nw.from_dict(levels | columns, backend=backend).to_native()
+        columns = self.to_dict(confidence_level, method, **options)
+        return as_frame(columns, self._labels, self._provenance)
 
     def plot(
         self,
@@ -338,6 +362,7 @@ class BootstrapResult:
         confidence_level: float = 0.95,
         method: str = "auto",
         alternative: str = "two-sided",
+        simultaneous: bool = False,
     ) -> "Axes":
         """Draw the result, and return the axes.
 
@@ -348,10 +373,14 @@ class BootstrapResult:
             the limits and the normal curve. ``"studentized"``: the bootstrap-t statistics.
             ``"methods"``: each method's limits against the level. ``"forest"`` (the default for
             several components): each estimate with its interval.
+
+            For a curve: ``"curve"`` (its default), the data and the fit with pointwise and
+            simultaneous bands; ``"replicates"``, the first 25; ``"error"``, the standard error
+            against x; ``"bagged"``, the replicates' mean against the fit.
         """
         from bootwise.inference.pictures import draw
 
-        tails = Tails.of(confidence_level, alternative)
+        tails = self._tails(confidence_level, method, alternative, simultaneous)
         return draw(self._evidence, self._methods, self._labels, ax, kind, tails, method)
 
     def summary(
@@ -360,10 +389,12 @@ class BootstrapResult:
         method: str = "auto",
         *,
         alternative: str = "two-sided",
+        simultaneous: bool = False,
         null: Any = None,
     ) -> str:
         """The printed table, for any interval. It shows no more digits than are stable."""
-        return self._report(Tails.of(confidence_level, alternative), method, null).text()
+        tails = self._tails(confidence_level, method, alternative, simultaneous)
+        return self._report(tails, method, null).text()
 
     def _report(self, tails: Tails, method: str, null: Any, most: int | None = None) -> Report:
         shown = self._evidence[:most]
@@ -371,17 +402,11 @@ class BootstrapResult:
         if null is not None:
             pvalues = np.ravel(self.pvalue(null, method, alternative=tails.alternative)).tolist()
         rows, cautions = printed_rows(shown, self._methods, self._labels, tails, method, pvalues)
-        notes = [*self.notes, *cautions]
-        if self.n_dropped:
-            notes.append(f"{counted(self.n_dropped, 'row')} with missing values left out.")
-        if hidden := len(self._components) - len(shown):
-            notes.append(f"{counted(hidden, 'more component')}; summary() has them all.")
-        title = f"{self._labels.title}: " if self.levels and self._labels.title else ""
-        source = f"{self.n_resamples:,} resamples of {self.unit}s (seed {self.seed})"
-        return Report(f"{title}{tails} from {source}", rows, notes)
+        heading = f"{tails} from {self.n_resamples:,} resamples of {self.unit}s"
+        return self._provenance.report(heading, self._labels, rows, [*self.notes, *cautions])
 
     def __repr__(self) -> str:
-        return self._report(_DEFAULT, "auto", None, _MOST_PRINTED).text()
+        return self._report(_DEFAULT, "auto", None, Report.MOST_ROWS).text()
 
     def _repr_html_(self) -> str:
-        return self._report(_DEFAULT, "auto", None, _MOST_PRINTED).html()
+        return self._report(_DEFAULT, "auto", None, Report.MOST_ROWS).html()

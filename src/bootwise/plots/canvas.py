@@ -23,4 +23,8 @@ def axes(ax: Axes | None, height: float = 4.0) -> Axes:
 
 def legend(ax: Axes) -> None:
     """Below the axes, where it covers nothing."""
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=9)
+    box = ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=9
+    )
+    for text in box.get_texts():
+        text.set(**LITERAL)

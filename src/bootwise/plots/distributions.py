@@ -1,6 +1,6 @@
 """The histogram of replicates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,6 +38,8 @@ def histogram(
         )
         density = np.exp(-(((x - centre) / spread) ** 2) / 2) / (spread * np.sqrt(2 * np.pi))
         ax.plot(x, density, color=canvas.CURVE, label=legends[1])
+    if ordered[0] == ordered[-1]:
+        ax.margins(x=20 if np.ptp([centre, *finite]) == 0 else 0.05)
     beyond = len(ordered) - counts.sum()
     ax.set_title(title, **canvas.LITERAL)
     ax.set_xlabel(xlabel + (f" ({beyond:,} beyond the axis)" if beyond else ""), **canvas.LITERAL)
@@ -59,3 +61,28 @@ def _edges(ordered: Floats, marks: Sequence[float]) -> Floats:
     width = span / min(_MOST_BINS, max(10, int(np.sqrt(len(shown)))))
     width = step * np.ceil(width / step)
     return np.asarray(shown[0] - step / 2 + width * np.arange(int((span + step / 2) / width) + 2))
+
+
+def updating(
+    ax: Axes | None,
+    theta: Floats,
+    densities: Mapping[str, Floats],
+    limits: Sequence[float],
+    *,
+    legend: str,
+    xlabel: str,
+) -> Axes:
+    """The "prior", the "likelihood" and the "posterior", with the last shaded between limits."""
+    ax = canvas.axes(ax)
+    styles = {"prior": (canvas.LIMIT, ":"), "likelihood": (canvas.ESTIMATE, "--")}
+    for name, density in densities.items():
+        color, dashes = styles.get(name, (canvas.CURVE, "-"))
+        ax.plot(theta, density, color=color, ls=dashes, label=name)
+    inside = ((theta >= limits[0]) & (theta <= limits[1])).tolist()
+    ax.fill_between(theta, densities["posterior"], where=inside, color=canvas.BARS, label=legend)
+    ax.set_ylim(0, 1.15 * max(densities["posterior"].max(), densities["likelihood"].max()))
+    ax.set_title("Prior, implied likelihood and posterior")
+    ax.set_xlabel(xlabel, **canvas.LITERAL)
+    ax.set_ylabel("density")
+    canvas.legend(ax)
+    return ax

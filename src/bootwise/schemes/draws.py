@@ -131,3 +131,15 @@ def tally(indices: Ints, counts: Array) -> None:
         for unit in indices[lane]:
             if unit >= 0:
                 counts[unit, lane] += 1
+
+
+@kernel
+def draw_uniforms(key: u64, first: int, uniforms: Array) -> None:
+    """Fill uniforms[unit, resample] with numbers strictly between 0 and 1, in single precision."""
+    keys = np.empty(uniforms.shape[1], u64)
+    for b in range(len(keys)):
+        keys[b] = _hash(key, first + b)
+    for unit in range(len(uniforms)):
+        for b in range(len(keys)):
+            bits = np.int64(_hash(keys[b], unit) >> u64(12))
+            uniforms[unit, b] = (bits + 0.5) * (2.0**-52 * (1 - 2.0**-24))

@@ -44,6 +44,23 @@ class Proportion:
 
 
 @dataclass(frozen=True)
+class Curve:
+    """Marks outputs as the points of a curve, labelled by their x, and holds what was fitted."""
+
+    names: tuple[str, str]
+    x: Floats | None = None
+    y: Floats | None = None
+    setting: str = ""  # the amount of smoothing
+
+    @classmethod
+    def of(cls, names: Sequence[Hashable], x: Floats, y: Floats) -> "Curve":
+        across, up = (
+            own if isinstance(own, str) else axis for own, axis in zip(names, "xy", strict=True)
+        )
+        return cls((across, up), x, y)
+
+
+@dataclass(frozen=True)
 class Traits:
     """What is known of a statistic, for the choice of an interval."""
 
@@ -54,6 +71,7 @@ class Traits:
     never_negative: bool = False  # on any resample of these data
     proportion: Proportion | None = None
     ranked: Ranked | None = None
+    curve: Curve | None = None
 
 
 UNBOUNDED = (-np.inf, np.inf)
@@ -116,6 +134,11 @@ class Statistic(ABC):
     numeric = False  # it reads columns as numbers
     pairs = False  # it takes the samples of a tuple as paired columns
     joint = False  # it takes independent samples all at once
+    as_rows = False  # no row of its data may stand for several
+
+    def of_weights(self) -> "Statistic":
+        """Itself, in a form that takes fractional weights."""
+        return self
 
     @abstractmethod
     def bind(

@@ -8,6 +8,7 @@ import numpy as np
 from bootwise.arrays import Floats
 from bootwise.data.dataset import Columns
 from bootwise.data.parts import Sample, Units
+from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import Statistic, Term, Traits
@@ -23,9 +24,9 @@ class WeightedTerm(Term):
 
     def __init__(self, function: UserFunction, gatherer: Gatherer, units: Units) -> None:
         self._function, self._total = function, units.total
-        self._gatherer, self._ones = gatherer, np.ones(gatherer.table.n_rows)
+        self._gatherer, self._observed = gatherer, observed_weights(units)[gatherer.unit_of_row]
         self.footprint = 8 * len(units)
-        value = function(*gatherer.table.copies(), self._ones.copy())
+        value = function(*gatherer.table.copies(), self._observed.copy())
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
         self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
@@ -37,7 +38,7 @@ class WeightedTerm(Term):
         return call_each(self._function, calls, self._outputs, len(resamples))
 
     def simulated(self, data: Simulated) -> Floats:
-        calls = ([*own, self._ones.copy()] for own in self._gatherer.simulated(data))
+        calls = ([*own, self._observed.copy()] for own in self._gatherer.simulated(data))
         return call_each(self._function, calls, self._outputs, len(data))
 
 
@@ -49,6 +50,21 @@ class Weighted(Statistic):
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
     ) -> dict[Hashable | None, Term]:
         return {None: WeightedTerm(self.function, Gatherer(samples[0], columns[0], units), units)}
+
+
+def by_keyword(function: UserFunction) -> Weighted:
+    """A function that takes `weights` or `sample_weight`, as a weighted statistic."""
+    parameters = parameters_of(function)
+    keyword = next((name for name in ("weights", "sample_weight") if name in parameters), None)
+    if keyword is None:
+        raise ValueError(
+            f"The Bayesian bootstrap gives each row a weight, and {name_of(function)}() takes "
+            "none. Give it a parameter named weights or sample_weight, wrap f(data, w) in "
+            "bw.stats.weighted, or use bw.bootstrap."
+        )
+    statistic = Weighted(lambda *given: function(*given[:-1], **{keyword: given[-1]}))
+    statistic.name = name_of(function)
+    return statistic
 
 
 def weighted(f: UserFunction) -> Weighted:

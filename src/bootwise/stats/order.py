@@ -218,6 +218,14 @@ class Quantile(BuiltIn):
     def term(self, sample: Sample, names: Sequence[Hashable], units: Units) -> Term:
         return QuantileTerm(self.probability, sample, names[0], units)
 
+    def of_weights(self) -> "Quantile":
+        if self.probability in (0, 1):
+            raise ValueError(
+                "Weights cannot move a minimum or maximum, so it has no such posterior. Use a "
+                "quantile, or a parametric model."
+            )
+        return self
+
 
 class TrimmedMean(BuiltIn):
     def __init__(self, share: float) -> None:

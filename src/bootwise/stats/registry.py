@@ -3,7 +3,7 @@
 import builtins
 import statistics
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from bootwise.data.dataset import Columns, Use
 from bootwise.messages import choose
 from bootwise.stats.base import Statistic
+from bootwise.stats.forms import by_keyword
 from bootwise.stats.functions import Function
 from bootwise.stats.moments import Moment
 from bootwise.stats.order import Quantile, quantile
@@ -56,6 +57,11 @@ class Request:
     @property
     def use(self) -> Use:
         return Use(self.columns, self.statistic.numeric, self.statistic.pairs)
+
+    def of_weights(self) -> "Request":
+        own = self.statistic
+        weighted = by_keyword(own.function) if isinstance(own, Function) else own.of_weights()
+        return replace(self, statistic=weighted)
 
 
 def requests(given: Any) -> list[Request]:
