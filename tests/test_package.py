@@ -21,7 +21,7 @@ LAYERS = [
     {"inference"},
     {"assembly"},
     {"api", "regions"},
-    {"trees"},
+    {"curves", "trees"},
     {"cli"},
     {"__init__", "__main__"},
 ]

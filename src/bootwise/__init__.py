@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import datasets, schemes, stats, trees
-    from bootwise.api import abc_exponential_family, abc_interval, bootstrap
+    from bootwise import curves, datasets, schemes, stats, trees
+    from bootwise.api import abc_exponential_family, abc_interval, bayesian_bootstrap, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
+    from bootwise.inference.posterior import Posterior
     from bootwise.inference.regions import RegionConfidence
     from bootwise.inference.result import BootstrapResult
     from bootwise.messages import BootstrapWarning
@@ -23,10 +24,13 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "Posterior",
     "RegionConfidence",
     "abc_exponential_family",
     "abc_interval",
+    "bayesian_bootstrap",
     "bootstrap",
+    "curves",
     "datasets",
     "region_confidence",
     "schemes",
@@ -39,9 +43,11 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "Posterior": "inference.posterior",
     "RegionConfidence": "inference.regions",
     "abc_exponential_family": "api",
     "abc_interval": "api",
+    "bayesian_bootstrap": "api",
     "bootstrap": "api",
     "region_confidence": "regions",
 }
