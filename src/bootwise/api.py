@@ -12,7 +12,7 @@ from bootwise.data.dataset import DataOptions
 from bootwise.engine.neighbours import exponential_family, neighbourhood
 from bootwise.engine.run import Run, check_count, check_memory, extended
 from bootwise.engine.runner import Runner
-from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, Derivatives, abc_result
+from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, abc_result
 from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
 from bootwise.inference.interval import Tails
@@ -212,8 +212,7 @@ def abc_interval(
     def observed(leaf: Output) -> Any:
         return built.jobs[leaf.job].estimate[leaf.index]
 
-    derivatives = [Derivatives(output, observed, near) for output in built.outputs]
-    return abc_result(derivatives, tails, built.labels)
+    return abc_result(built.outputs, observed, near, tails, built.labels)
 
 
 def abc_exponential_family(
@@ -256,5 +255,6 @@ def abc_exponential_family(
     near = exponential_family(statistic, sufficient, covariance, natural, mean)
     estimate: Sequence[Any] = near.at(np.zeros((near.up.shape[1], 1)))[0].tolist()
     output = Output(0, 0, 0.0, Traits(smooth=True), 0)
-    derivatives = Derivatives(output, lambda _: estimate[0], {0: near})
-    return abc_result([derivatives], tails, Labels((), [()], "statistic"))
+    return abc_result(
+        [output], lambda _: estimate[0], {0: near}, tails, Labels((), [()], "statistic")
+    )

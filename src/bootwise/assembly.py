@@ -18,7 +18,7 @@ from bootwise.messages import listing
 from bootwise.schemes.dirichlet import Dirichlet
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
-from bootwise.stats.base import Term
+from bootwise.stats.base import UNBOUNDED, Term, Traits
 from bootwise.stats.registry import Request, requests
 
 _ABSENT = ""  # a label's entry at a level that its statistic does not have
@@ -67,14 +67,36 @@ def assemble(
             job = _with_model(job, scheme, part, asked, columns[0], len(dataset.parts))
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            outputs.append(Output(number, index, each.term.origin, each.term.traits, each.n_units))
+            traits = each.term.traits if job.model is None else _under_model(each.term.traits)
+            outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
-    settings = {each.traits.curve and each.traits.curve.setting for each in outputs}
+    if dataset.several:
+        outputs = _with_common_kind(outputs, [key[len(dataset.levels) :] for key in keys])
+    settings = {each.traits.curve.setting if each.traits.curve else "" for each in outputs}
     labels = _labels(dataset, keys, asked, options, settings)
     for position, output in enumerate(outputs):
         _check_estimate(output.origin + jobs[output.job].estimate[output.index], labels, position)
     return Assembly(dataset, jobs, outputs, labels)
+
+
+def _under_model(traits: Traits) -> Traits:
+    """A model may give values beyond the data's range, so only a formula's own bounds hold."""
+    if traits.bounds is None or traits.spread_power or traits.scale == "atanh":
+        return traits
+    return replace(traits, bounds=UNBOUNDED)
+
+
+def _with_common_kind(outputs: list[Output], measures: list[tuple[Any, ...]]) -> list[Output]:
+    """A sample of zeros is no proportion if the other samples of that measure are not."""
+    pairs = list(zip(outputs, measures, strict=True))
+    continuous = {measure for output, measure in pairs if output.traits.proportion is None}
+    return [
+        replace(output, traits=replace(output.traits, proportion=None, bounds=UNBOUNDED))
+        if output.traits.proportion is not None and measure in continuous
+        else output
+        for output, measure in pairs
+    ]
 
 
 def _parts(
@@ -120,7 +142,7 @@ def _labels(
     keys: list[tuple[Any, ...]],
     asked: Sequence[Request],
     options: DataOptions,
-    settings: set[str | None],
+    settings: set[str],
 ) -> Labels:
     """Keep the levels at which some component has an entry."""
     names = (*dataset.levels, "statistic", "column", "output")
@@ -129,7 +151,7 @@ def _labels(
     title = asked[0].statistic.name if asked[0].label is None else ""
     if len(settings) == 1 and title:
         title += "".join(f", {setting}" for setting in settings if setting)
-    by = options.by[0] if isinstance(options.by, list) else options.by
+    by = options.by[0] if isinstance(options.by, list) and options.by else options.by
     aliases = {by: "group"} if isinstance(by, str) and dataset.levels == ("group",) else {}
     return Labels(tuple(names[i] for i in kept), entries, title, aliases)
 
@@ -178,11 +200,10 @@ def _with_model(
     if tuple(names) != table.names:
         table = table.select(columns[0] if len(asked) == 1 else names)
     model = scheme.fit(table.take(sample.table_rows()), job.stream.child(Purpose.VARIATES))
-    return replace(job, model=model, rebind=partial(_rebound, asked, columns, part.units))
+    return replace(job, model=model, rebind=partial(_rebound, asked, columns))
 
 
-def _rebound(
-    asked: Sequence[Request], columns: Sequence[Columns], units: Units, table: Table
-) -> list[Term]:
+def _rebound(asked: Sequence[Request], columns: Sequence[Columns], table: Table) -> list[Term]:
+    units = Units(np.array([0, table.n_rows]))
     bound = _bind(Part((Sample(table),), units), asked, [columns], several=False)
     return [each.term for each in bound]

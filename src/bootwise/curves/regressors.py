@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bootwise.arrays import Floats
+from bootwise.arrays import Array, Floats
 from bootwise.curves.base import checked_grid, default_grid
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
@@ -43,7 +43,7 @@ class RegressorTerm(Term):
         fitted = clone(self._own.estimator).fit(data[:, :-1].copy(), data[:, -1].copy(), **weights)
         return np.asarray(fitted.predict(self._grid.copy()), dtype=np.float64).reshape(-1)
 
-    def _weighted(self, weights: Floats) -> Floats:
+    def _weighted(self, weights: Array) -> Floats:
         if (keyword := self._own.weights_keyword) is not None:
             return self._predicted(self._data, **{keyword: weights})
         if not weights.any():

@@ -42,12 +42,16 @@ def add_pseudo_counts(design: Design, columns: Sequence[Hashable], given: Any) -
     )
 
 
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Real) and 0 <= float(value) < np.inf
+
+
 def _categories(
     table: Table, columns: Sequence[Hashable], given: Any
 ) -> tuple[list[Array], Floats]:
     """Each column's value in each category, and the categories' pseudo-counts."""
     counts = list(given.values()) if isinstance(given, Mapping) else [given]
-    if not counts or not all(isinstance(each, Real) and 0 <= each < np.inf for each in counts):
+    if not counts or not all(map(_is_count, counts)):
         raise ValueError(
             "pseudo_counts must be a number of 0 or more, or a dict of them by category, "
             f"not {given!r:.60}."
@@ -65,7 +69,7 @@ def _categories(
     elif len(columns) == 1 and table.is_numeric(columns[0]) and table.is_binary(columns[0]):
         categories = [np.array([0, 1], table.values(columns[0]).dtype)]
     else:
-        values = [table.values(name) for name in columns]
-        rows = factorize(values).per_level(np.arange(table.n_rows))
-        categories = [each[rows] for each in values]
+        seen = [table.values(name) for name in columns]
+        rows = factorize(seen).per_level(np.arange(table.n_rows))
+        categories = [each[rows] for each in seen]
     return categories, np.resize(np.array(counts, dtype=np.float64), len(categories[0]))

@@ -1,6 +1,7 @@
 """The statistics of one independent part, with the scheme that resamples it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -63,6 +64,20 @@ class Job:
         assert self.rebind is not None
         terms = [self.rebind(table)[self.terms.index(term)]]
         return replace(self, terms=terms, model=None, rebind=None)
+
+    @cached_property
+    def population_values(self) -> Floats:
+        """Each output's value under the model; NaN where it cannot be had."""
+        assert self.model is not None
+        assert self.rebind is not None
+        # A function written for the data's own length may raise anything on a longer sample.
+        with suppress(Exception):
+            if (table := self.model.population()) is not None:
+                pairs = zip(self.rebind(table), self.terms, strict=True)
+                return np.concatenate(
+                    [new.origin - old.origin + new.estimate for new, old in pairs]
+                )
+        return np.full(len(self.estimate), np.nan)
 
     @cached_property
     def sampler(self) -> Sampler:

@@ -102,7 +102,10 @@ def exponential_family(
         raise ValueError("mean(natural) must equal sufficient, as it does at the fitted model.")
 
     def at(points: Floats) -> Floats:
-        return np.array([[np.asarray(statistic(y + root @ point)).item() for point in points.T]])
+        values = np.array([np.ravel(statistic(y + root @ point)) for point in points.T], float)
+        if values.shape[1] != 1:
+            raise ValueError(f"statistic must return one number, not {values.shape[1]}.")
+        return values.T
 
     def third_cumulant(slopes: Floats) -> float:
         """The second derivative of the mean map along the slopes."""

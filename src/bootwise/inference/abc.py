@@ -56,7 +56,9 @@ class Derivatives:
             kink_size += float(np.abs(up + down).sum())
             self._least_step = min(self._least_step, float(np.min(own.step)))
         if not np.isfinite(bias) or kink_size > 0.5 * slope_size + 1e-12 * abs(self.estimate):
-            raise ValueError(f"The statistic has a jump or a kink at these data. {NOT_SMOOTH}")
+            raise ValueError(
+                f"The statistic has a jump, a kink or no slope at these data. {NOT_SMOOTH}"
+            )
         self._bias = bias
 
     def _normalise(self) -> float:
@@ -92,9 +94,10 @@ class Derivatives:
 
         def at(alpha: Floats) -> Floats:
             w = z0 + ndtri(alpha)
-            w = np.where(np.abs(a * w) < 1, w, np.nan)  # beyond, the distance turns back
-            limits: Floats = origin + self._along(np.nan_to_num(w / (1 - a * w) ** 2))
-            return np.where(np.isnan(w), np.nan, limits)
+            distance = w / (1 - a * w) ** 2
+            # Far out the distance turns back, or else the statistic along it does.
+            rising = (np.abs(a * w) < 1) & (1 + 2 * c * distance > 0)
+            return np.where(rising, origin + self._along(np.where(rising, distance, 0)), np.nan)
 
         # Rounding in each second difference adds up to this share of sigma in the bias.
         size = sum(len(own) for own in self._slopes.values())
@@ -134,8 +137,18 @@ class ABCInterval(ConfidenceInterval):
     labels: list[Hashable]
 
 
-def abc_result(derivatives: Sequence[Derivatives], tails: Tails, labels: Labels) -> ABCInterval:
-    limits, constants = zip(*(each.limits() for each in derivatives), strict=True)
+def abc_result(
+    components: Sequence[Component],
+    observed: Lookup,
+    near: Mapping[int, Neighbourhood],
+    tails: Tails,
+    labels: Labels,
+) -> ABCInterval:
+    found = []
+    for position, component in enumerate(components):
+        with labels.naming(position):
+            found.append(Derivatives(component, observed, near).limits())
+    limits, constants = zip(*found, strict=True)
     details, warnings = interval_details(limits, tails, labels)
     for message in warnings:
         warn(message)

@@ -7,87 +7,152 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtr
 
-from bootwise.arrays import Floats
+from bootwise.arrays import Flags, Floats
 from bootwise.engine.job import Job
 from bootwise.inference import exact, resampled, studentized
-from bootwise.inference.components import Contrast
+from bootwise.inference.components import Contrast, Output
 from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
-from bootwise.stats.base import Ranked, Term
+from bootwise.inference.pivotal import pivotal
+from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 
-# Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost.
+# Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost, unless
+# nearly all of them are 0.
 MAX_STUDENTIZED = 200
 _FEW_WITHOUT_SPREAD = 0.01  # of the resamples
 _FEW_INFINITE = 0.001
 _LEAST_EXPLAINED = 0.8  # of a parametric statistic's variance, by the model's scores
+_NEAR_ZERO = "The {} may be 0 at this level, so the interval is unbounded."
 
 
 def auto(evidence: Evidence) -> Limits:
-    limits = _choose(evidence)
-    if evidence.traits.bounds is None:
+    component = evidence.component
+    if evidence.is_parametric:
+        limits = _for_model(evidence)
+    elif isinstance(component, Output):
+        limits = _for_output(evidence, component)
+    else:
+        limits = _for_contrast(evidence, component)
+    low, high = evidence.traits.bounds or UNBOUNDED
+    if (low, high) == UNBOUNDED:
         return limits
-    low, high = evidence.traits.bounds
-    return replace(limits, at=lambda alpha: np.minimum(np.maximum(limits.at(alpha), low), high))
+    return replace(limits, at=lambda alpha: limits.at(alpha).clip(low, high))
 
 
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """The terms whose errors the default will need, so that one pass can record them."""
-    if job.model is not None or job.bayesian or job.units.total > MAX_STUDENTIZED:
+    if job.model is not None or job.bayesian:
         return frozenset()
-    smooth = (term for term in job.terms if term.traits.studentize)
-    return frozenset(term for term in smooth if not _is_binomial(term, job))
+    wanted = (term for term in job.terms if _is_small(term.traits, job))
+    return frozenset(term for term in wanted if not _is_binomial(term.traits, job))
 
 
-def _is_binomial(term: Term, job: Job) -> bool:
-    share = term.traits.proportion
+def _is_small(traits: Traits, job: Job) -> bool:
+    return traits.studentize and (job.units.total <= MAX_STUDENTIZED or traits.sparse)
+
+
+def _is_binomial(traits: Traits, job: Job) -> bool:
+    share = traits.proportion
     return share is not None and share.units == share.rows and not job.units.stratified
 
 
-def _choose(evidence: Evidence) -> Limits:
-    component, traits = evidence.component, evidence.traits
-    if evidence.is_parametric:
-        # Other statistics are not centred on the model's value, which BCa would take for bias.
-        estimates_model = evidence.is_constant or evidence.linear_part.explained > _LEAST_EXPLAINED
-        return (resampled.bca if estimates_model else resampled.standard)(evidence)
-    if isinstance(component, Contrast):
-        if _is_recoverable(component):
-            sides = (auto(evidence.side(side)) for side in (component.subject, component.baseline))
-            return exact.recovered(evidence, *sides)
-    else:
-        job = evidence.jobs[component.job]
-        if traits.ranked is not None:
-            return _quantile(evidence, traits.ranked, job)
-        if traits.proportion is not None and (
-            evidence.is_constant or _is_binomial(job.term_of[component.index], job)
-        ):
-            return exact.jeffreys(evidence, traits.proportion)
-    if traits.studentize and not evidence.is_constant:
-        return _smooth(evidence)
+def _for_model(evidence: Evidence) -> Limits:
+    if evidence.is_constant:
+        share = evidence.traits.proportion
+        return resampled.bca(evidence) if share is None else exact.jeffreys(evidence, share)
+    # Other statistics are not centred on the model's value, which BCa would take for bias.
+    if evidence.linear_part.explained < _LEAST_EXPLAINED:
+        return pivotal(evidence)
+    has_nuisance = evidence.influence.degrees_of_freedom < math.inf
+    return (resampled.expanded_bca if has_nuisance else resampled.bca)(evidence)
+
+
+def _for_output(evidence: Evidence, output: Output) -> Limits:
+    traits, job = output.traits, evidence.jobs[output.job]
+    if traits.ranked is not None:
+        return _quantile(evidence, traits.ranked, job)
+    if traits.proportion is not None and (evidence.is_constant or _is_binomial(traits, job)):
+        return exact.jeffreys(evidence, traits.proportion)
     if traits.bounds is None and (side := edge_side(evidence)):
-        return _beyond_the_sample(evidence, side)
-    return resampled.adaptive_bca(evidence)
-
-
-def _is_recoverable(contrast: Contrast) -> bool:
-    if contrast.relative and contrast.traits.scale != "log1p":
-        return False
-    leaves = (leaf.traits for leaf in contrast.leaves())
-    return any(each.proportion is not None or each.ranked is not None for each in leaves)
-
-
-def _smooth(evidence: Evidence) -> Limits:
-    # In a contrast the skewness of one side's outliers is mostly noise, and correcting for it
-    # alone rejects one true null in ten.
-    widen = isinstance(evidence.component, Contrast)
-    if any(job.units.total > MAX_STUDENTIZED for job in evidence.jobs.values()):
+        # For a function that acts like a maximum or minimum, resampling bounds one side only.
+        return resampled.percentile(evidence).opened(lambda alpha: side * (alpha - 0.5) > 0)
+    if not traits.studentize or evidence.is_constant:
+        return resampled.adaptive_bca(evidence)
+    is_signed = traits.denominator_score < math.inf
+    if _is_small(traits, job):
+        limits = _bootstrap_t(evidence, widen=is_signed)
+    else:
         limits = resampled.adaptive_bca(evidence)
-        return _at_least_student(evidence, limits) if widen else limits
+    if (
+        traits.spread_power
+        and limits.method != "studentized"
+        and not evidence.influence.standard_error
+    ):
+        return exact.chi_squared(evidence, traits.spread_power)
+    if not is_signed:
+        return limits
+    doubt = stdtr(evidence.influence.degrees_of_freedom, -traits.denominator_score)
+    reason = _NEAR_ZERO.format("denominator")
+    return limits.opened(lambda alpha: np.minimum(alpha, 1 - alpha) <= doubt, reason)
+
+
+def _quantile(evidence: Evidence, ranked: Ranked, job: Job) -> Limits:
+    if ranked.probability in (0, 1):
+        return exact.order_statistic(ranked)
+    if evidence.n_units < len(ranked):
+        return exact.in_clusters(ranked, evidence.n_units)
+    ordered = exact.order_statistic(ranked)
+    return resampled.adaptive_bca(evidence).open_like(ordered) if job.units.stratified else ordered
+
+
+def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
+    subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
+    independent = subject.leaves.keys().isdisjoint(baseline.leaves)
+    leaves = [leaf.traits for leaf in contrast.leaves()]
+    is_signed = contrast.relative and contrast.traits.scale != "log1p"
+    # MOVER would keep both quantiles' asymmetry where pairing cancels it.
+    if not is_signed and (
+        all(each.proportion is not None for each in leaves)
+        or (independent and all(each.ranked is not None for each in leaves))
+    ):
+        return exact.recovered(evidence, auto(subject), auto(baseline))
+    if contrast.traits.studentize and independent and subject.is_constant != baseline.is_constant:
+        limits = studentized.borrowed(evidence, subject, baseline)
+    elif not contrast.traits.studentize or evidence.is_constant:
+        limits = resampled.adaptive_bca(evidence)
+    elif all(job.units.total <= MAX_STUDENTIZED for job in evidence.jobs.values()):
+        limits = _bootstrap_t(evidence, widen=True)
+    else:
+        limits = _at_least_student(evidence, resampled.adaptive_bca(evidence))
+    for side, mirrored in ((subject, False), (baseline, True)):
+        if _may_be_open(side):
+            limits = limits.open_like(auto(side), mirrored=mirrored, both=is_signed)
+    return _open_near_zero(limits, auto(baseline)) if is_signed else limits
+
+
+def _may_be_open(side: Evidence) -> bool:
+    if isinstance(side.component, Contrast):
+        return True
+    traits = side.traits
+    return traits.ranked is not None or traits.denominator_score < math.inf or bool(edge_side(side))
+
+
+def _open_near_zero(limits: Limits, baseline: Limits) -> Limits:
+    def holds_zero(alpha: Floats) -> Flags:
+        return np.sign(baseline.at(alpha)) * np.sign(baseline.at(1 - alpha)) <= 0
+
+    return limits.opened(holds_zero, _NEAR_ZERO.format("baseline"))
+
+
+def _bootstrap_t(evidence: Evidence, *, widen: bool = False) -> Limits:
+    """Made finite. `widen` it for a contrast, whose skewness is mostly one side's outliers."""
     t = Empirical(studentized.pivots(evidence))
     if len(t.finite) < t.size:
         widen |= len(t.finite) < (1 - _FEW_WITHOUT_SPREAD) * t.size
-        t = Empirical(studentized.pivots(evidence, 1 / math.sqrt(evidence.n_units)))
+        t = Empirical(studentized.pivots(evidence, 1 / math.sqrt(min(evidence.n_units, 50))))
     if len(t.finite) < (1 - _FEW_INFINITE) * t.size or not studentized.is_possible(evidence, t):
         return _at_least_student(evidence, resampled.adaptive_bca(evidence))
     if len(t.finite) < t.size:
@@ -105,33 +170,7 @@ def _at_least_student(evidence: Evidence, limits: Limits) -> Limits:
 
     # Student's limits are not held back by the replicates' range, so its warning is moot.
     def cautions(alpha: Floats) -> list[str]:
-        return limits.cautions(alpha) if (at(alpha) == limits.at(alpha)).any() else []
+        own = alpha[at(alpha) == limits.at(alpha)]
+        return limits.cautions(own) if len(own) else []
 
     return replace(limits, method=f"{limits.method}+t", at=at, cautions=cautions)
-
-
-def _quantile(evidence: Evidence, ranked: Ranked, job: Job) -> Limits:
-    ordered = exact.order_statistic(ranked)
-    is_independent = evidence.n_units == len(ranked) and not job.units.stratified
-    if is_independent or ranked.probability in (0, 1):
-        return ordered
-    limits = resampled.adaptive_bca(evidence)
-
-    def at(alpha: Floats) -> Floats:
-        """Rows too few to bound the quantile if independent are too few in clusters or strata."""
-        bounds = ordered.at(alpha)
-        return np.where(np.isinf(bounds), bounds, limits.at(alpha))
-
-    return replace(
-        limits, at=at, cautions=lambda alpha: ordered.cautions(alpha) or limits.cautions(alpha)
-    )
-
-
-def _beyond_the_sample(evidence: Evidence, side: int) -> Limits:
-    """For a function that acts like a maximum or minimum, resampling bounds one side only."""
-    limits = resampled.percentile(evidence)
-    return Limits(
-        "percentile",
-        lambda alpha: np.where(side * (alpha - 0.5) > 0, side * np.inf, limits.at(alpha)),
-        resamples=limits.resamples,
-    )

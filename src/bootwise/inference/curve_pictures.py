@@ -31,7 +31,7 @@ class Member:
 
 def curve_layout(labels: Labels, marks: Sequence[Curve | None]) -> list[Member] | None:
     """The components curve by curve, or None unless all are points of curves."""
-    if labels.levels[-1:] != ("output",) or "output" in labels.suffixes:
+    if labels.levels[-1:] != ("output",) or "output" in labels.contrasts:
         return None
     members: dict[tuple[Hashable, ...], list[int]] = {}
     for position, key in enumerate(labels.keys):

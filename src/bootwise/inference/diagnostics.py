@@ -8,13 +8,15 @@ _FEW_CLUSTERS = 10
 
 
 def edge_side(evidence: Evidence) -> int:
-    """1 or -1 if, as for a maximum or minimum, most replicates tie and none lies on that side."""
+    """1 or -1 if, as for a maximum or minimum, many replicates tie and none lies on that side."""
     own = evidence.whole.distribution
     below, above = own.around(evidence.estimate, evidence.tolerance)
-    if min(below, above) > 0 or not 0 < below + above < own.size / 2 or own.size < 20:
+    if min(below, above) > 0 or not 0 < below + above < 0.7 * own.size or own.size < 20:
         return 0
     # A quantile inside a run of ties looks the same, but no single row moves it.
     ranked = evidence.traits.ranked
+    if ranked is None and evidence.traits.bounds is not None:
+        return 0
     is_extreme = (
         ranked.probability in (0, 1)
         if ranked is not None
@@ -82,6 +84,6 @@ def _no_variation(evidence: Evidence) -> str:
             f"proportion is ({low:.4g}, {high:.4g})."
         )
     return (
-        "The data show no variation: every resample gives the same value. A standard error of 0 "
-        "and an interval of no width say nothing about the population."
+        "The data show no variation: every resample gives the same value. The standard error of 0, "
+        "and any interval of no width, say nothing about the population."
     )

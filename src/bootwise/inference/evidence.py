@@ -165,7 +165,10 @@ class Evidence:
             return self.whole.influence
         if self.is_parametric:
             acceleration = self.linear_part.acceleration
-            return Influence(acceleration, self.standard_error, 1.0, math.inf, math.inf)
+            # With one parameter, BCa needs no allowance for having estimated the error.
+            runs = [self.runs[job] for job in self.leaves]
+            df = min(run.job.units.total - 1 if len(run.scores) > 1 else math.inf for run in runs)
+            return Influence(acceleration, self.standard_error, math.sqrt(1 + 1 / df), df, math.inf)
         jackknives = {number: job.jackknife for number, job in self.jobs.items()}
         return summarise(
             [

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import betainc, betaincinv, ndtri
+from scipy.special import betainc, betaincinv, chdtri, ndtr, ndtri, stdtrit
 
 from bootwise.arrays import Floats, between
 from bootwise.inference.components import Contrast
@@ -25,7 +25,32 @@ def jeffreys(evidence: Evidence, proportion: Proportion) -> Limits:
     return Limits("jeffreys", at)
 
 
-def order_statistic(ranked: Ranked) -> Limits:
+def chi_squared(evidence: Evidence, power: int) -> Limits:
+    """Normal theory for a variance (power 2) or sd (1), where the jackknife sees no variation."""
+    df = evidence.n_units - 1
+    return Limits(
+        "chi-squared", lambda alpha: evidence.estimate * (df / chdtri(df, alpha)) ** (power / 2)
+    )
+
+
+def in_clusters(ranked: Ranked, n_clusters: int) -> Limits:
+    """The order-statistic interval of as many independent rows as the clusters are worth.
+
+    This is Woodruff's (1952) interval, with Student's t because their worth is estimated.
+    """
+    worth = min(max(int(len(ranked) / ranked.design_effect), 1), 10**6)
+    ranks = np.arange(1, worth + 1) * (len(ranked) + 1) / (worth + 1) - 0.5
+    own = order_statistic(Ranked(ranked.probability, ranked.at(ranks)), "effective rows")
+
+    def widened(alpha: Floats) -> Floats:
+        return ndtr(stdtrit(n_clusters - 1, alpha)).clip(1e-300, 1 - 2e-16)
+
+    return Limits(
+        "woodruff", lambda alpha: own.at(widened(alpha)), lambda alpha: own.cautions(widened(alpha))
+    )
+
+
+def order_statistic(ranked: Ranked, rows: str = "rows") -> Limits:
     """Between the two order statistics whose exact tails enclose the level (Nyblom 1992)."""
     n, p = len(ranked), ranked.probability
 
@@ -37,7 +62,7 @@ def order_statistic(ranked: Ranked) -> Limits:
         if p in (0, 1):  # the population's extreme can only lie beyond the sample's
             inner = level < 0.5 if p else level > 0.5
             return float(ranked.at(np.array([p * (n - 1)]))[0]) if inner else (p - 0.5) * math.inf
-        rank = min(max(int(n * p + ndtri(level) * math.sqrt(n * p * (1 - p))), 0), n)
+        rank = int(min(max(n * p + ndtri(level) * math.sqrt(n * p * (1 - p)), 0), n))
         while below(rank) > level:
             rank -= 1
         while rank < n and below(rank + 1) <= level:
@@ -54,12 +79,12 @@ def order_statistic(ranked: Ranked) -> Limits:
         # A side is finite once the chance that no row falls beyond the quantile is in its tail.
         needs = [
             math.log(level) / math.log1p(-p) if level < 0.5 else math.log1p(-level) / math.log(p)
-            for level in alpha
+            for level in alpha.clip(1e-300, 1 - 2e-16)
         ]
         if max(needs) <= n:
             return []
         return [
-            f"{n:,} rows cannot bound the {p:g} quantile at this level, so a limit is infinite. "
+            f"{n:,} {rows} cannot bound the {p:g} quantile at this level, so a limit is infinite. "
             f"It takes at least {math.ceil(max(needs)):,}."
         ]
 
@@ -112,7 +137,7 @@ def _correlation(first: Evidence, second: Evidence) -> float:
     pair = np.array([first.replicates[first.kept], second.replicates[first.kept]])
     pair = pair[:, np.isfinite(pair).all(axis=0)]
     spreads = np.ptp(pair, axis=1, keepdims=True)
-    if not spreads.all():
+    if not pair.size or not spreads.all():
         return 0.0
     rho = float(np.corrcoef(pair / spreads)[0, 1])
     if rho > 0 and (b := first.traits.proportion) and (a := second.traits.proportion):

@@ -1,6 +1,7 @@
 """The names of a result's components."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,7 +18,8 @@ class Labels:
     keys: Sequence[Key]
     title: str  # of the statistic
     aliases: dict[str, str] = field(default_factory=dict)  # other names for levels
-    suffixes: dict[str, str] = field(default_factory=dict)  # for a level that was contrasted
+    # For each level, the baselines that it was contrasted with, and whether relatively.
+    contrasts: dict[str, tuple[tuple[Hashable, bool], ...]] = field(default_factory=dict)
 
     @property
     def plain(self) -> list[Hashable]:
@@ -30,17 +32,22 @@ class Labels:
         """As printed."""
         if not self.levels:
             return [self.title]
-        suffixes = [self.suffixes.get(level, "") for level in self.levels]
-        return [
-            ", ".join(
-                f"{entry}{end}" for entry, end in zip(key, suffixes, strict=True) if entry != ""
-            )
-            for key in self.keys
-        ]
+        pairs = (zip(self.levels, key, strict=True) for key in self.keys)
+        return [", ".join(self._shown(*pair) for pair in own if pair[1] != "") for own in pairs]
 
     @cached_property
     def _positions(self) -> dict[Key, int]:
         return {key: position for position, key in enumerate(self.keys)}
+
+    @contextmanager
+    def naming(self, position: int) -> Iterator[None]:
+        """Say which component a refusal concerns."""
+        try:
+            yield
+        except ValueError as error:
+            if self.levels and error.args and not hasattr(error, "__notes__"):  # not the user's own
+                error.args = (f"{self.names[position]!r}: {error.args[0]}", *error.args[1:])
+            raise
 
     def select(self, label: Hashable) -> tuple["Labels", list[int]]:
         """The component with this key, or all that have these entries, without their levels."""
@@ -60,10 +67,24 @@ class Labels:
             raise KeyError(unknown("label", label, entries or [self.title]))
         level = holding[0]
         chosen = [position for position, key in enumerate(self.keys) if key[level] == label]
-        keys = [_without(self.keys[position], level) for position in chosen]
-        levels = self.levels[:level] + self.levels[level + 1 :]
-        title = f"{self.title}, {label}{self.suffixes.get(self.levels[level], '')}"
+        kept = [
+            other
+            for other in range(len(self.levels))
+            if other != level and any(self.keys[position][other] != "" for position in chosen)
+        ]
+        keys = [tuple(self.keys[position][other] for other in kept) for position in chosen]
+        title = ", ".join(filter(None, [self.title, self._shown(self.levels[level], label)]))
+        levels = tuple(self.levels[other] for other in kept)
         return replace(self, levels=levels, keys=keys, title=title), chosen
+
+    def _shown(self, level: str, entry: Hashable) -> str:
+        text = str(entry)
+        for number, (baseline, relative) in enumerate(self.contrasts.get(level, ())):
+            if number:  # the baseline has been through the earlier contrasts too
+                earlier = replace(self, contrasts={level: self.contrasts[level][:number]})
+                text, baseline = f"({text})", f"({earlier._shown(level, baseline)})"
+            text += f" / {baseline} - 1" if relative else f" - {baseline}"
+        return text
 
     def _levels_with(self, entry: Hashable) -> list[int]:
         levels = range(len(self.levels))
@@ -89,9 +110,8 @@ class Labels:
         if not pairs:
             raise ValueError(f"There is nothing but {baseline!r} to compare with it.")
         name = self.levels[level]
-        suffix = f" / {baseline} - 1" if relative else f" - {baseline}"
-        suffixes = self.suffixes | {name: self.suffixes.get(name, "") + suffix}
-        return replace(self, keys=keys, suffixes=suffixes), pairs
+        contrasts = self.contrasts | {name: (*self.contrasts.get(name, ()), (baseline, relative))}
+        return replace(self, keys=keys, contrasts=contrasts), pairs
 
     def _contrasted(self, baseline: Hashable, over: str | None) -> int:
         if not self.levels:
@@ -111,7 +131,3 @@ class Labels:
                 "Say which to compare along, with over."
             )
         return holding[0]
-
-
-def _without(key: Key, level: int) -> Key:
-    return key[:level] + key[level + 1 :]

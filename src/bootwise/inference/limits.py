@@ -1,7 +1,8 @@
 """An interval method, as the function from a tail probability to the limit with that tail."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
@@ -24,6 +25,33 @@ class Limits:
     resamples: int = 0  # how many it rests on; 0 if it has no Monte Carlo error
     levels: Callable[[Floats], Floats] | None = None  # at which it reads the replicates, if it does
     z0: float = 0.0  # the bias correction of BCa and ABC
+
+    def opened(self, where: Callable[[Floats], Any], reason: str | None = None) -> "Limits":
+        """With those limits infinite for which `where` holds."""
+        reasons = [] if reason is None else [reason]
+        return self._opened(where, lambda _: reasons)
+
+    def open_like(self, other: "Limits", *, mirrored: bool = False, both: bool = False) -> "Limits":
+        """Infinite where `other` is: on the same side, on the opposite one, or on both."""
+
+        def levels(alpha: Floats) -> list[Floats]:
+            return [alpha, 1 - alpha] if both else [1 - alpha if mirrored else alpha]
+
+        return self._opened(
+            lambda alpha: np.any([np.isinf(other.at(each)) for each in levels(alpha)], axis=0),
+            lambda alpha: other.cautions(np.concatenate(levels(alpha))),
+        )
+
+    def _opened(
+        self, where: Callable[[Floats], Any], reasons: Callable[[Floats], list[str]]
+    ) -> "Limits":
+        def at(alpha: Floats) -> Floats:
+            return np.where(where(alpha), np.copysign(np.inf, alpha - 0.5), self.at(alpha))
+
+        def cautions(alpha: Floats) -> list[str]:
+            return reasons(alpha) if np.any(where(alpha)) else self.cautions(alpha)
+
+        return replace(self, at=at, cautions=cautions)
 
     def tail(self, null: float, side: int) -> float:
         """The least tail probability at which the lower (-1) or upper (1) limit excludes `null`.

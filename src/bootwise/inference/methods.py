@@ -13,6 +13,7 @@ from bootwise.inference.auto import auto
 from bootwise.inference.double import double, inner_shares
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import Tails
+from bootwise.inference.labels import Labels
 from bootwise.inference.likelihood import ImpliedLikelihood
 from bootwise.inference.limits import Limits
 from bootwise.inference.simultaneous import common_tails, normal_depths, rank_depths
@@ -38,8 +39,8 @@ _SPLITS = 5  # one split's estimate is itself uncertain by 40%
 class Methods:
     """Keeps what the costly methods share between components and calls."""
 
-    def __init__(self, evidence: Sequence[Evidence]) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Sequence[Evidence], labels: Labels) -> None:
+        self._evidence, self._labels = evidence, labels
 
     @cached_property
     def _shares(self) -> Floats:
@@ -64,10 +65,12 @@ class Methods:
         method = choose("method", method, METHODS)
         if all(each.mostly_failed for each in self._evidence):
             raise ValueError("The statistic failed on most resamples, so there is no interval.")
-        return [
-            None if (own := self._evidence[i]).mostly_failed else self._limits(method, i, own)
-            for i in positions or range(len(self._evidence))
-        ]
+        found: list[Limits | None] = []
+        for position in positions or range(len(self._evidence)):
+            own = self._evidence[position]
+            with self._labels.naming(position):
+                found.append(None if own.mostly_failed else self._limits(method, position, own))
+        return found
 
     def simultaneous(self, tails: Tails, method: str) -> Tails:
         usable = [each for each in self._evidence if not each.mostly_failed]

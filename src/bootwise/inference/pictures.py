@@ -1,6 +1,7 @@
 """Which numbers of a result go into each picture."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -84,10 +85,12 @@ def _methods(own: Evidence, methods: Methods, ax: Axes | None, method: str, name
     if not (own.is_parametric or own.is_constant):
         shown += ["abc"] * own.traits.smooth + ["studentized"] * own.traits.studentize
     levels, ends = np.linspace(0.5, 0.99, 50), {}
-    for each in shown:
-        (limits,) = methods.limits(each)
-        assert limits is not None
-        ends[limits.method] = np.array([limits.at((1 - levels) / 2), limits.at((1 + levels) / 2)])
+    for each in dict.fromkeys(each.lower() for each in shown):
+        with suppress(ValueError):  # a method that these data do not allow is left out
+            (limits,) = methods.limits(each)
+            assert limits is not None
+            label = f"auto ({limits.method})" if each == "auto" else limits.method
+            ends[label] = np.array([limits.at((1 - levels) / 2), limits.at((1 + levels) / 2)])
     return by_level(ax, levels, ends, own.origin + own.estimate, name)
 
 
@@ -102,7 +105,7 @@ def draw_posterior(
     legend = str(Tails.of_interval(interval)).replace("interval", "credible interval")
     if len(marginals) > 1:
         if (layout := curve_layout(labels, curves)) is None:
-            null = 0.0 if labels.suffixes else None
+            null = 0.0 if labels.contrasts else None
             title = f"posterior means with {legend}s"
             return forest(ax, labels.names, means, ends.T, null=null, title=title)
         bands = {legend.replace("interval", "band"): ends}

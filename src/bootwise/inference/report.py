@@ -32,6 +32,8 @@ class Row:
         width = self.high - self.low  # rounding must not close the interval
         coarsest = math.floor(math.log10(width / 2)) if 0 < width < math.inf else place + 1
         low, high = (min(_stable_place(noise, place), coarsest) for noise in self.limit_noise)
+        if max(low, high) <= 0:  # both with the same decimals
+            low = high = max(low, high)
         return [
             printable(self.name),
             _rounded(self.estimate, place),

@@ -57,7 +57,7 @@ class BootstrapResult:
 
     @cached_property
     def _methods(self) -> Methods:
-        return Methods(self._evidence)
+        return Methods(self._evidence, self._labels)
 
     def _shaped(self, values: Sequence[Any]) -> Any:
         return shaped(values, self._labels)

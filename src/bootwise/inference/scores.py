@@ -26,6 +26,8 @@ def linear_part(
         model = run.job.model
         assert model is not None
         replicates = varied(component, job, run.replicates, observed) / (standard_error or 1.0)
+        if not len(run.scores):
+            continue
         direction, fitted = _regress(replicates, run.scores)
         if not fitted.any():
             continue

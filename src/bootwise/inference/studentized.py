@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from bootwise.arrays import Floats
+from bootwise.inference.components import Contrast
 from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
 from bootwise.inference.resampled import at_levels, beyond_ranks
@@ -96,3 +97,16 @@ def bootstrap_t(evidence: Evidence, t: Empirical | None = None) -> Limits:
         (f"{dropped:,} resamples with no standard error are left out.",) if dropped else (),
         own.size,
     )
+
+
+def borrowed(evidence: Evidence, subject: Evidence, baseline: Evidence) -> Limits:
+    """Student's t for a contrast with one constant side, such as an arm with no buyers.
+
+    That side's units are taken to vary as the other's do.
+    """
+    varied, constant = (baseline, subject) if subject.is_constant else (subject, baseline)
+    error = varied.influence.standard_error * math.sqrt(1 + varied.n_units / constant.n_units)
+    if isinstance(evidence.component, Contrast) and evidence.component.relative:
+        error /= abs(baseline.origin + baseline.estimate)
+    df, estimate = varied.influence.degrees_of_freedom, evidence.origin + evidence.estimate
+    return Limits("pooled-t", lambda alpha: estimate + error * stdtrit(df, alpha))

@@ -14,6 +14,8 @@ from bootwise.messages import counted
 from bootwise.schemes.simulated import Simulated, SimulatedArray, SimulatedTables
 from bootwise.schemes.streams import Stream
 
+_POPULATION = 100_000  # rows
+
 
 class Model(ABC):
     """A sampler of data sets shaped like `table`.
@@ -21,6 +23,8 @@ class Model(ABC):
     BCa's acceleration is a sixth of the skewness of the score in the direction in which the
     statistic grows (Efron 1987). A model supplies the scores; the replicates give the direction.
     """
+
+    is_positive = False  # it gives no negative values
 
     def __init__(self, table: Table, stream: Stream) -> None:
         self.table, self._stream = table, stream
@@ -32,6 +36,10 @@ class Model(ABC):
     @abstractmethod
     def scores(self, data: Simulated) -> Floats:
         """(parameters, resamples): the score of each data set, or its sufficient statistics."""
+
+    def population(self) -> Table | None:
+        """A sample so large that a statistic of it is the model's own value, if there is one."""
+        return None
 
     def skewness(self, direction: Floats, simulated: Floats) -> float:
         """Of direction @ scores, of which `simulated` are centred draws."""
@@ -71,6 +79,11 @@ class Normal(Model):
         means = np.vstack([z.mean(axis=-1), products[self._pairs] / self._product_sd[:, None]])
         scores: Floats = means * np.sqrt(z.shape[-1])
         return scores
+
+    def population(self) -> Table:
+        z = self._stream.generator().standard_normal((len(self._mean), _POPULATION))
+        rows = self._root @ z + self._mean[:, None]
+        return self.table.rebuilt(dict(zip(self.table.names, rows, strict=True)))
 
     def _unpack(self, scores: Floats, scale: Floats) -> tuple[Floats, Floats]:
         """The vector, and the symmetric matrix, that a score vector lists."""
@@ -125,8 +138,16 @@ class Distribution(Model):
         super().__init__(table, stream)
         self._family, self._parameters, self._fixed = family, dict(parameters), fixed
         self._log_density = getattr(family, "logpdf", None) or family.logpmf
+        if any(np.ndim(value) for value in parameters.values()):
+            raise ValueError("Each parameter must be one number. For one a row, use a simulator.")
         if np.isnan(family.support(**parameters)).any():
             raise ValueError(f"{parameters} are not valid parameters of {family.name}.")
+        self.is_positive = family.support(**parameters)[0] >= 0
+
+    def population(self) -> Table:
+        levels = (self._stream.generator().permutation(_POPULATION) + 0.5) / _POPULATION
+        values = self._family.ppf(levels, **self._parameters)
+        return self.table.rebuilt({self.table.names[0]: values})
 
     def draw(self, start: int, stop: int) -> Simulated:
         def chunk(generator: np.random.Generator) -> Floats:
@@ -209,6 +230,8 @@ class Simulator(Model):
         if self._sufficient is not None:
             values = [self._sufficient(*data.table(lane).copies()) for lane in range(len(data))]
             return np.asarray(values, dtype=np.float64).reshape(len(data), -1).T
+        if not self._centres:
+            return np.empty((0, len(data)))
         x = np.array([data.column(name) - centre for name, centre in self._centres.items()])
         products = np.einsum("ibn,jbn->ijb", x, x)[np.triu_indices(len(x))]
         return np.vstack([x.sum(axis=-1), products])

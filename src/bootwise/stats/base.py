@@ -23,6 +23,7 @@ class Ranked:
     probability: float
     values: Floats
     cumulative: Floats | None = None
+    design_effect: float = 1.0  # how many rows in clusters are worth one independent row
 
     def __len__(self) -> int:
         return len(self.values) if self.cumulative is None else int(self.cumulative[-1])
@@ -68,6 +69,9 @@ class Traits:
     scale: Literal["plain", "atanh", "log1p"] = "plain"  # on which it is studentized
     studentize: bool = False  # the bootstrap-t is its best interval
     smooth: bool = False  # it has derivatives in the weights, as ABC needs
+    sparse: bool = False  # all but a few of its units are 0
+    spread_power: int = 0  # 2 for a variance, 1 for a standard deviation
+    denominator_score: float = np.inf  # a signed denominator's distance from 0, in its errors
     never_negative: bool = False  # on any resample of these data
     proportion: Proportion | None = None
     ranked: Ranked | None = None

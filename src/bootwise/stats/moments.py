@@ -20,6 +20,8 @@ from bootwise.stats.base import UNBOUNDED, BuiltIn, Proportion, Term, Traits
 from bootwise.stats.summed import SummedTerm
 from bootwise.stats.sums import Formula, jackknife_kernel
 
+_FEW = 30  # units that are not 0
+
 
 @inlined
 def _spread(n: Any, x: Any, xx: Any) -> Any:
@@ -139,11 +141,23 @@ class MomentTerm(SummedTerm):
             self.traits = replace(self.traits, never_negative=True)
         features = recipe.features(*(each.standardised(each.values) for each in recipe.columns))
         super().__init__(features, None if recipe.per_unit else sample, units)
+        nonzero = self.features[0] != 0
+        counts = units.frequencies
+        if (
+            (np.count_nonzero(nonzero) if counts is None else counts @ nonzero)
+            <= _FEW
+            < units.total
+        ):
+            self.traits = replace(self.traits, sparse=True)
+        if recipe.formula is _ratio and recipe.columns[1].low < 0 < recipe.columns[1].high:
+            self.traits = replace(self.traits, denominator_score=_score(self.features[1], units))
 
     def combine(self, rows: Any, sums: Floats) -> Floats:
         recipe = self._recipe
         values: Floats = recipe.formula(rows, sums, recipe.constant)[None] * recipe.scale
-        return values.clip(-1, 1) if recipe.traits.scale == "atanh" else values
+        if recipe.formula is _corr:  # rounding leaves a perfect correlation just off ±1
+            return np.where(np.abs(values) > 1 - 1e-12, np.sign(values), values)
+        return values
 
     def with_errors(self, resamples: Resamples) -> Floats:
         recipe, units, sums = self._recipe, self.units, self.sums(resamples)
@@ -164,6 +178,13 @@ class MomentTerm(SummedTerm):
     def simulated(self, data: Simulated) -> Floats:
         columns = [each.standardised(data.column(each.name)) for each in self._recipe.columns]
         return self._of_sums(self._recipe.features(*columns).sum(axis=-1), columns[0].shape[-1])
+
+
+def _score(values: Floats, units: Units) -> float:
+    """How many standard errors the mean of one value for each unit lies from 0."""
+    mean = np.average(values, weights=units.frequencies)
+    variance = np.average((values - mean) ** 2, weights=units.frequencies) / (units.total - 1)
+    return float(abs(mean) / np.sqrt(variance)) if variance else np.inf
 
 
 class Moment(BuiltIn):
@@ -187,18 +208,18 @@ def _mean_recipe(_: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
 
 def _sum_recipe(_: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
     traits, unit = _SMOOTH, sample.unit_of_row(units)
+    if share := _proportion(sample, units, x):
+        bounds = (0.0, share.rows if unit is None else np.inf)
+        traits = replace(traits, bounds=bounds, proportion=replace(share, scale=share.rows))
     if unit is not None:
         x = Column.of(sample, x.name, np.bincount(unit, x.values, len(units)).astype(np.float64))
-    elif share := _proportion(sample, units, x):
-        share = replace(share, scale=share.rows)
-        traits = replace(traits, bounds=(0.0, share.rows), proportion=share)
     x, total = x.centred_if_far(), float(units.total)
     return Recipe(_sum, _plain, [x], traits, x.scale, x.centre * total, total, per_unit=True)
 
 
 def _spread_recipe(statistic: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
     formula, scale = (_var, x.scale * x.scale) if statistic.name == "var" else (_std, x.scale)
-    traits = replace(_SMOOTH, bounds=(0.0, np.inf))
+    traits = replace(_SMOOTH, bounds=(0.0, np.inf), spread_power=2 if formula is _var else 1)
     return Recipe(formula, _squares, [x.centred()], traits, scale, constant=statistic.ddof)
 
 

@@ -1,6 +1,7 @@
 """Quantiles and trimmed means: sort once, then one pass over each resample's weights."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -96,10 +97,24 @@ class QuantileTerm(SortedTerm):
     def __init__(self, probability: float, sample: Sample, name: Hashable, units: Units) -> None:
         super().__init__(sample, name, units)
         self._ranked = Ranked(probability, self._sorted, self._cumulative)
-        self.traits = Traits(UNBOUNDED, never_negative=self._sorted[0] >= 0, ranked=self._ranked)
         self.has_shortcut = self._is_plain
         below, above, fraction = self._ranks(np.array([len(self._ranked)]))
         self.estimate = between(self._ranked.at(below), self._ranked.at(above), fraction)
+        if sample.cluster is not None:
+            self._ranked = replace(self._ranked, design_effect=self._design_effect(sample.cluster))
+        self.traits = Traits(UNBOUNDED, never_negative=self._sorted[0] >= 0, ranked=self._ranked)
+
+    def _design_effect(self, cluster: Ints) -> float:
+        """The jackknife variance of the share of rows beyond the estimate, over the binomial."""
+        is_high = self._ranked.probability > 0.5
+        beyond = self._values > self.estimate if is_high else self._values < self.estimate
+        sizes, share = np.bincount(cluster), beyond.mean()
+        if share == 0:
+            return 1.0
+        totals = np.bincount(cluster, beyond)[sizes > 0]
+        left_out = (totals.sum() - totals) / (len(cluster) - sizes[sizes > 0])
+        variance = (len(totals) - 1) * left_out.var()
+        return max(1.0, float(variance * len(cluster) / (share * (1 - share))))
 
     def _ranks(self, rows: Any) -> tuple[Floats, Floats, Floats]:
         """NumPy's default rule: a fraction of the way between two neighbouring ranks."""
