@@ -1,11 +1,11 @@
 """Time tree and cluster support beside the peers: one thread, CPU time, 1000 resamples.
 
 Usage: python benchmarks/trees_speed.py [ALIGNMENT.fasta | TABLE.csv | TAXAxSITES]...
-       python benchmarks/trees_speed.py large
+       python benchmarks/trees_speed.py large | start
 
 Needs r-cran-ape, r-cran-phangorn, r-cran-pvclust and quicktree from Debian. A slow peer runs
 fewer resamples, and its time is scaled up. "z" is the largest difference between its supports and
-ours, in standard errors.
+ours, in standard errors. Each time is the best of three runs; Biopython, far behind, runs once.
 """
 
 import os
@@ -31,14 +31,25 @@ from trees_data import as_fasta, evolved, expression  # noqa: E402
 import bootwise as bw  # noqa: E402
 
 RESAMPLES = 1000
+R_SCRIPT = Path(__file__).with_name("trees_peers.R")
 SIMULATED = ("15x1000", "50x3000", "100x2000", "200x2000", "table")
-PEER_SLOWDOWN, PEER_SECONDS = 100, 4  # to guess how many resamples a peer does in a few seconds
+PEER_SLOWDOWN, PEER_SECONDS = 100, 2  # to guess how many resamples a peer does in a few seconds
 
 
 def timed(run):
     start = time.process_time()
     result = run()
     return time.process_time() - start, result
+
+
+def best(run, repeats):
+    return min((run() for _ in range(repeats)), key=lambda each: each[0])
+
+
+def timed_process(command, **environment):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    text = subprocess.check_output(command, text=True, env=os.environ | environment)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, text
 
 
 def ours(call):
@@ -48,12 +59,11 @@ def ours(call):
         return result
 
     run()
-    return min((timed(run) for _ in range(3)), key=lambda each: each[0])
+    return best(partial(timed, run), 3)
 
 
 def with_r(peer, path, count):
-    script = Path(__file__).with_name("trees_peers.R")
-    lines = subprocess.check_output(["Rscript", script, peer, path, str(count)], text=True)
+    lines = subprocess.check_output(["Rscript", R_SCRIPT, peer, path, str(count)], text=True)
     seconds, *rows = (line.split("\t") for line in lines.splitlines())
     return float(seconds[0]), {frozenset(names): float(share) for share, *names in rows}
 
@@ -61,9 +71,7 @@ def with_r(peer, path, count):
 def with_quicktree(path, count):
     stockholm = Path(path).with_suffix(".sto")
     AlignIO.convert(path, "fasta", stockholm, "stockholm")
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    text = subprocess.check_output(["quicktree", "-boot", str(count), stockholm], text=True)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    seconds, text = timed_process(["quicktree", "-boot", str(count), stockholm])
     clades = Phylo.read(io.StringIO(text.replace("\n", "")), "newick").get_nonterminals()[1:]
     return seconds, {
         frozenset(leaf.name for leaf in clade.get_terminals()): clade.confidence / 100
@@ -100,20 +108,21 @@ def with_biopython(path, count):
     return timed(lambda: list(bootstrap_trees(alignment, count, builder)))[0], {}
 
 
-# Each with the distance that it uses, and its share of the resamples.
+# Each with our options for the same job, and its share of the resamples.
+N_IS_A_STATE = {"distance": "p", "alphabet": "discrete"}
 PEERS = {
-    "ape": (partial(with_r, "ape"), "k80", 1),
-    "phangorn": (partial(with_r, "phangorn"), "p", 1),
-    "quicktree": (with_quicktree, "p", 1),
-    "scikit-bio": (with_skbio, "k80", 0.5),
-    "Biopython": (with_biopython, "p", 0.01),
+    "ape": (partial(with_r, "ape"), {"distance": "k80"}, 1),
+    "phangorn": (partial(with_r, "phangorn"), {"distance": "p"}, 1),
+    "quicktree": (with_quicktree, N_IS_A_STATE, 1),
+    "scikit-bio": (with_skbio, {"distance": "k80"}, 0.5),
+    "Biopython": (with_biopython, N_IS_A_STATE, 0.01),
 }
 
 
 def compare(job, peer, run, share, own_seconds, result):
     count = share * RESAMPLES * min(1, PEER_SECONDS / (PEER_SLOWDOWN * own_seconds))
     count = max(1, round(count))
-    seconds, supports = run(count)
+    seconds, supports = best(partial(run, count), 1 if peer == "Biopython" else 3)
     z = [math.nan]
     for group, theirs in supports.items():
         own = result.support(group)
@@ -128,9 +137,9 @@ def compare(job, peer, run, share, own_seconds, result):
 
 
 def alignment_job(job, path):
-    own = {name: ours(partial(bw.trees.support, path, distance=name)) for name in ("k80", "p")}
-    for peer, (run, distance, share) in PEERS.items():
-        compare(job, peer, partial(run, path), share, *own[distance])
+    for peer, (run, options, share) in PEERS.items():
+        own = ours(partial(bw.trees.support, path, **options))
+        compare(job, peer, partial(run, path), share, *own)
 
 
 def table_job(job, path):
@@ -143,6 +152,19 @@ def large():
     seconds, _ = timed(lambda: bw.trees.support(sequences, rng=1, n_jobs=1, progress=True).splits)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"500 taxa x 20,000 sites: {seconds:.0f} s, {peak:.2f} GB at most")
+
+
+def start():
+    """Whole processes, with their imports, and the first run with its compilation."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "alignment.fasta")
+        command = [sys.executable, "-m", "bootwise", "tree", path, "--jobs", "1"]
+        own = partial(timed_process, command, NUMBA_CACHE_DIR=folder)
+        ape = partial(timed_process, ["Rscript", R_SCRIPT, "ape", path, str(RESAMPLES)])
+        for size in ((15, 1000), (50, 3000)):
+            path.write_text(as_fasta(evolved(*size)))
+            first, later, peer = own()[0], best(own, 3)[0], best(ape, 3)[0]
+            print(f"{size}: bootwise {first:.2f} s at first, then {later:.2f} s; ape {peer:.2f} s")
 
 
 def main(jobs):
@@ -165,5 +187,7 @@ def main(jobs):
 if __name__ == "__main__":
     if sys.argv[1:] == ["large"]:
         large()
+    elif sys.argv[1:] == ["start"]:
+        start()
     else:
         main(sys.argv[1:] or SIMULATED)

@@ -77,14 +77,11 @@ def region_confidence(
     >>> import numpy as np, bootwise as bw
     >>> far = lambda y: y @ y > 25
     >>> result = bw.region_confidence([7, 0, 0, 0], far, covariance=np.eye(4), rng=1)
-    >>> round(result.first_level, 2), round(result.confidence, 1)
-    (0.99, 1.0)
+    >>> round(result.first_level, 2), round(result.confidence, 2)
+    (0.99, 0.96)
     """
-    method, count, seed = (
-        regions.check_method(method),
-        check_count(n_resamples, 2),
-        resolve_seed(rng),
-    )
+    method = regions.check_method(method)
+    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     check_memory(count, 1)
     if not (callable(in_region) or isinstance(in_region, Function | Weighted)):
         raise TypeError(f"in_region must be a function of the data, not {in_region!r:.60}.")

@@ -60,6 +60,7 @@ def test_an_exponential_mean_has_the_right_acceleration(scheme):
     assert result.details["a"] == pytest.approx(-1 / (3 * math.sqrt(10)), abs=0.025)
 
 
+@quiet  # one seed in a thousand fails AU's test of fit by chance
 @pytest.mark.parametrize("method", ["two-level", "au"])
 @pytest.mark.parametrize("form", ["model", "covariance"])
 def test_a_flat_boundary_needs_no_correction(method, form):
@@ -78,7 +79,11 @@ def test_two_levels_for_a_mean_give_the_level_of_its_bca_limit(in_region):
     pvalue = bw.bootstrap(SKEWED, "mean", n_resamples=10**5, rng=1).pvalue(0.8, "bca")
     result = confidence(SKEWED, in_region, n_resamples=10_000)
     assert_near(result, 1 - pvalue / 2, slack=0.005)
-    assert result.details["a"] == pytest.approx(-stats.skew(SKEWED) / 6 / math.sqrt(40), rel=0.3)
+
+    weights = np.random.default_rng(0).multinomial(40, np.full(40, 1 / 40), (30, 10_000))
+    directions = np.array([(w[w @ SKEWED / 40 <= 0.8] - 1).mean(axis=0) for w in weights])
+    plain = (directions**3).sum(axis=1) / (6 * (directions**2).sum(axis=1) ** 1.5)
+    assert result.details["a"] == pytest.approx(plain.mean(), abs=4 * plain.std())
 
 
 @quiet
@@ -156,7 +161,8 @@ def test_the_seed_repeats_a_run_and_the_data_stay():
         (TIMES, "mean", {}, "must be a function"),
         (TIMES, lambda x: x.sum() > 17, {}, "every row is doubled"),
         (TIMES, lambda x: x.sum() > 17, {"method": "au"}, "every row is doubled"),
-        (TIMES, lambda x: np.nan, {}, "True or False on the data"),
+        (TIMES, lambda x: np.nan, {}, "on the data is nan"),
+        (1.0, lambda x: np.nan, {"covariance": 1}, "True or False on the data"),
         (TIMES, np.any, {"method": "bca"}, "Unknown method"),
         (TIMES[:2], np.any, {"method": "au"}, "at least three sizes"),
         (TIMES, np.any, {"scheme": bw.schemes.Parametric(stats.expon())}, "needs a family"),

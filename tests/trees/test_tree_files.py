@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import shutil
+import subprocess
 import sys
 
 import dendropy
@@ -144,6 +146,33 @@ def test_others_read_the_supports_on_the_right_edges(endings, outgroup):
             [100 * tree.support(g) for g, _ in found]
         )
     assert bw.trees.support_from_trees(text, text).lengths == pytest.approx(tree.lengths)
+
+
+APE = """
+tree <- ape::read.tree(file("stdin"))
+for (node in 2:tree$Nnode) cat(tree$node.label[node], ape::prop.part(tree)[[node]], "\\n")
+writeLines(tree$tip.label)
+"""
+
+
+def has_ape():
+    command = ["Rscript", "-e", "library(ape)"]
+    return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_ape_reads_the_supports_on_the_right_edges(plain):
+    if not has_ape():
+        pytest.skip("needs R with ape")
+    names = ["0", "1_a", "2 (b)", "3:c,d;", "4[e]", "5'f" if plain else '5"f']
+    tree = support(dict(zip(names, SEQUENCES.values(), strict=True)))
+    text = tree.to_newick(outgroup="0", plain_names=plain) + "\n"
+    lines = subprocess.check_output(["Rscript", "-e", APE], input=text, text=True).splitlines()
+    tips = [line if plain else line.strip("'") for line in lines[3:]]  # ape keeps the quotes
+    assert sorted(tips) == (["0", "1_a", "2__b_", "3_c_d_", "4_e_", "5_f"] if plain else names)
+    for label, *members in map(str.split, lines[:3]):
+        group = [names[int(tips[int(tip) - 1][0])] for tip in members]
+        assert float(label) == pytest.approx(100 * tree.support(group))
 
 
 def test_plain_names_need_no_quotes():

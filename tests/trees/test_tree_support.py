@@ -40,10 +40,12 @@ def test_identical_sequences_get_chance_support(builder, block):
     """Two blocks give only three different resamples, and ties must still fall every way."""
     copies = dict.fromkeys("abc", SEQUENCES["t0"]) | {n: SEQUENCES[n] for n in ("t5", "t6", "t7")}
     tree = support(copies, builder=builder, block=block, n_resamples=3000)
-    assert tree.support(["a", "b", "c"]) > 0.7
-    assert tree.unresolved == {frozenset("ab")}
+    together = tree.support(["a", "b", "c"])
+    assert together > 0.7
+    (tied,) = tree.unresolved
+    assert tied < set("abc")
     for pair in ("ab", "ac", "bc"):
-        assert tree.support(list(pair)) == near(1 / 3, 3000)
+        assert tree.support(list(pair)) == near(together / 3, 3000)
         for method in ("au", "two-level"):
             with pytest.warns(bw.BootstrapWarning, match="Only a tie"):
                 assert tree.confidence(list(pair), method).confidence == tree.support(list(pair))
@@ -270,7 +272,7 @@ def test_mistakes_in_a_table_are_named(table, message):
 
 def test_mistakes_in_a_question_are_named():
     tree = support()
-    with pytest.raises(ValueError, match="Unknown taxon 'T1'. Did you mean 't1'"):
+    with pytest.raises(ValueError, match=r"Unknown taxon 'T1'\. Did you mean 't1'"):
         tree.support(["t0", "T1"])
     with pytest.raises(ValueError, match="in every tree"):
         tree.support("t0")

@@ -42,7 +42,8 @@ def tree(
     ]
     ax.add_collection(LineCollection(edges, colors=canvas.ESTIMATE, linewidths=0.9))
     near, far = (x.max(), 0.0) if by_height and to_scale else (0.0, x.max())
-    ax.set_xlim(near - 0.06 * (far - near), far + 0.01 * (far - near))
+    margin = 0.05 * len(shares)  # for the labels of the edges at the top
+    ax.set_xlim(near - margin * (far - near), far + 0.01 * (far - near))
     ax.set_ylim(len(names) - 0.3, -0.7)
     points = 72 * ax.bbox.height / ax.figure.dpi / len(names)
     size = min(9, 0.8 * points)

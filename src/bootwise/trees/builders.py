@@ -56,9 +56,7 @@ class Joining(Builder):
             for left, right in children:
                 sizes.append(sizes[left] + sizes[right])
             self.linkage = np.column_stack([children, heights[len(names) :], sizes[len(names) :]])
-            values = (
-                heights[parents] - heights
-            ) / 2  # as a phylogeny, a node is at half its height
+            values = (heights[parents] - heights) / 2  # in a phylogeny a node is at half its height
         self.tree = Tree.of_parents(self.taxa, parents, values)
 
     def _join(self, distances: Floats, orders: Ints) -> tuple[Array, Floats]:

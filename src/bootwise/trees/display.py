@@ -16,8 +16,6 @@ from bootwise.trees.tree import Tree
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["Column", "Grid", "draw", "report"]
-
 _NAMES_WIDTH = 48  # characters of a group's names in the table
 _MARKS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -45,15 +43,15 @@ def report(
     """A row for each group, the best supported first. Letters tie rows to their notes."""
     first = next(iter(columns.values())).values
     order = sorted(range(len(first)), key=lambda row: -np.nan_to_num(first[row]))
-    tied, marks = set(tree.unresolved), Counter[str]()
-    header = [
-        title for name, each in columns.items() for title in [name, "±"][: 2 - (not each.errors)]
-    ]
+    marks = Counter[str]()
+    header = []
+    for name, column in columns.items():
+        header += [name, "±"] if column.errors else [name]
     rows = [[*header, "size", "clade" if tree.taxa.rooted else "smaller side of the split"]]
     for row in order[:most]:
         mask, cells = tree.groups[row], []
         notes = [note for each in columns.values() if each.notes for note in each.notes[row]]
-        if mask in tied:
+        if mask in tree.unresolved:
             notes = ["The edge has no length: only a tie made this group, and its share is chance."]
         marks.update(notes)
         for column in columns.values():

@@ -100,12 +100,8 @@ def _closest(d: Floats, shifts: Floats, k: int, nearest: Floats) -> tuple[int, i
     for x in range(u64(k)):
         nearest[x] = math.inf
     for row in range(0, k, 4):
-        a, b, c, e = (
-            u64(row),
-            u64(min(row + 1, k - 1)),
-            u64(min(row + 2, k - 1)),
-            u64(min(row + 3, k - 1)),
-        )
+        a, b = u64(row), u64(min(row + 1, k - 1))
+        c, e = u64(min(row + 2, k - 1)), u64(min(row + 3, k - 1))
         from_a, from_b, from_c, from_e = shifts[a], shifts[b], shifts[c], shifts[e]
         for x in range(u64((row + 11) // 8 * 8)):
             first = _less(d[a, x] - from_a, d[b, x] - from_b)

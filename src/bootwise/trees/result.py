@@ -1,9 +1,10 @@
 """A tree with the support for its groups."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from bootwise.arrays import Array, Floats
 from bootwise.engine.questions import NO, YES
 from bootwise.inference import regions
 from bootwise.inference.regions import RegionConfidence
+from bootwise.inference.report import Grid
 from bootwise.messages import choose, counted, listing, warn
 from bootwise.trees import display, newick
 from bootwise.trees.forest import Finder, Forest
@@ -178,7 +180,7 @@ class TreeSupport:
 
     def to_dict(self, measures: Measures = None) -> dict[str, list[Any]]:
         """Columns with a row for each group: its taxa, edge length, measures and their errors."""
-        masks, tied = self._tree.groups, set(self._tree.unresolved)
+        masks = self._tree.groups
         columns: dict[str, list[Any]] = {
             "taxa": [list(map(str, self._tree.taxa.members(mask))) for mask in masks],
             "size": [mask.bit_count() for mask in masks],
@@ -189,7 +191,7 @@ class TreeSupport:
             if column.errors is not None:
                 columns[name.replace("-", "_") + "_error"] = column.errors
         run = {"n_resamples": self.n_resamples, "n_failed": self.n_failed, "seed": self.seed}
-        columns["unresolved"] = [mask in tied for mask in masks]
+        columns["unresolved"] = [mask in self._tree.unresolved for mask in masks]
         return columns | {name: [value] * len(masks) for name, value in run.items()}
 
     def to_frame(self, measures: Measures = None) -> Any:
@@ -218,7 +220,7 @@ class TreeSupport:
     def _repr_html_(self) -> str:
         return self._report(None, _MOST_PRINTED).html()
 
-    def _report(self, measures: Measures, most: int) -> display.Grid:
+    def _report(self, measures: Measures, most: int) -> Grid:
         study, basis = self._study, counted(self.n_resamples, "tree")
         if study is not None:
             units = counted(study.measure.n_units, study.unit)
@@ -261,31 +263,24 @@ class TreeSupport:
                 "alignment to bw.trees.support, with tree= for your own tree."
             )
         due = [mask for mask in masks if (method, mask) not in self._corrected]
-        if due and method == "au":  # the resamples serve every group at no further cost
-            due = list(dict.fromkeys([*due, *self._tree.groups]))
-        for mask, result in zip(due, self._correct(study, due, method), strict=True):
-            self._corrected[method, mask] = result
+        # Where the data lie on a tie, the corrections would turn a share of 1/3 into 1/2 or 2/3.
+        for mask in filter(study.is_tied, due):
+            plain = regions.first_level(self._answers_of(mask), seed)
+            self._corrected[method, mask] = replace(plain, method=method, notes=(_TIED,))
+        if due := [mask for mask in due if (method, mask) not in self._corrected]:
+            correct = self._multiscale if method == "au" else self._two_level
+            self._corrected.update(((method, mask), each) for mask, each in correct(study, due))
         return [self._corrected[method, mask] for mask in masks]
 
-    def _correct(self, study: Study, masks: list[int], method: str) -> list[RegionConfidence]:
-        estimate = study.builder.tree
-        # Where the data lie on a tie, the corrections would turn a share of 1/3 into 1/2 or 2/3.
-        results = {
-            mask: replace(
-                self._confidences([mask], "first-level")[0], method=method, notes=(_TIED,)
-            )
-            for mask in masks
-            if mask in estimate.unresolved
-            or any(mask & pair not in (0, pair) for pair in study.twins)
-        }
-        clear = [mask for mask in masks if mask not in results]
-        if method == "au" and clear:
-            answers = np.array([self._answers_of(mask) for mask in clear])
-            fits = regions.multiscale(study.question(clear), answers, study.seed)
-            results |= dict(zip(clear, fits, strict=True))
-        elif clear:
-            for mask in clear:
-                home = YES if mask in estimate.lengths else NO
-                question, own = study.question([mask]), self._answers_of(mask)
-                results[mask] = regions.two_level(question, own, home, study.seed)
-        return [results[mask] for mask in masks]
+    def _multiscale(self, study: Study, masks: list[int]) -> Iterator[tuple[int, RegionConfidence]]:
+        """For the tree's own groups too, which the same resamples serve."""
+        masks = list(dict.fromkeys([*masks, *filterfalse(study.is_tied, self._tree.groups)]))
+        answers = np.array([self._answers_of(mask) for mask in masks])
+        fits = regions.multiscale(study.question(masks), answers, study.seed)
+        return zip(masks, fits, strict=True)
+
+    def _two_level(self, study: Study, masks: list[int]) -> Iterator[tuple[int, RegionConfidence]]:
+        for mask in masks:
+            home = YES if mask in study.builder.tree.lengths else NO
+            question, answers = study.question([mask]), self._answers_of(mask)
+            yield mask, regions.two_level(question, answers, home, study.seed)

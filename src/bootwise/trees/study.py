@@ -77,17 +77,22 @@ class Study:
             raise ValueError(f"{failed}. In the first of them {cause}.")
         warn(f"{failed} and are left out of every share. In the first of them {cause}.")
 
-    @cached_property
-    def twins(self) -> list[int]:
-        """The pairs of taxa that the data cannot tell apart, as masks."""
-        if self.observed.ndim == 2:
-            from scipy.spatial.distance import pdist
+    def is_tied(self, mask: int) -> bool:
+        """Whether a group lies on an edge of no length, or parts taxa that the data do not."""
+        parts_twins = any(mask >> taxon & 1 and twins & ~mask for taxon, twins in self._twins)
+        return parts_twins or mask in self.builder.tree.unresolved
 
-            same = pdist(self.observed.view(np.uint32), "hamming") == 0
-        else:
-            same = self.observed == 0
-        first, second = (side[same].tolist() for side in np.triu_indices(len(self.builder.taxa), 1))
-        return [1 << i | 1 << j for i, j in zip(first, second, strict=True)]
+    @cached_property
+    def _twins(self) -> list[tuple[int, int]]:
+        """Each taxon that has others at no distance, with the mask of those."""
+        from scipy.spatial.distance import pdist, squareform
+
+        apart = self.observed
+        if apart.ndim == 2:
+            apart = pdist(apart.view(np.uint32), "hamming")
+        rows = np.packbits(squareform(apart == 0), axis=1, bitorder="little")
+        masks = (int.from_bytes(row, "little") for row in rows)
+        return [(taxon, mask) for taxon, mask in enumerate(masks) if mask]
 
 
 def on_the_data(measure: Measure, names: Sequence[Hashable]) -> Array:

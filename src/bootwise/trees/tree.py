@@ -13,6 +13,8 @@ from bootwise.trees.taxa import Taxa, lowest
 
 RULES = ("majority", "strict", "greedy")
 
+_ROUNDING = 1e-11  # an edge this much shorter than the longest has no length
+
 
 @dataclass(frozen=True)
 class Nesting:
@@ -43,7 +45,10 @@ class Tree:
             if mask != taxa.everyone:
                 key = taxa.canonical(mask)
                 lengths[key] = lengths.get(key, 0.0) + length
-        return cls(taxa, lengths)
+        noise = _ROUNDING * max(map(abs, filter(math.isfinite, lengths.values())), default=0.0)
+        return cls(
+            taxa, {key: 0.0 if abs(each) <= noise else each for key, each in lengths.items()}
+        )
 
     @classmethod
     def of_parents(cls, taxa: Taxa, parents: Array, lengths: Floats) -> "Tree":
@@ -60,10 +65,9 @@ class Tree:
         return [mask for mask in self.lengths if self.taxa.is_informative(mask)]
 
     @cached_property
-    def unresolved(self) -> list[int]:
+    def unresolved(self) -> set[int]:
         """Groups on an edge of no length, which only a tie put in the tree."""
-        longest = max((abs(each) for each in self.lengths.values() if each == each), default=0.0)
-        return [mask for mask in self.groups if abs(self.lengths[mask]) <= 1e-10 * longest]
+        return {mask for mask in self.groups if self.lengths[mask] == 0}
 
     def length(self, mask: int) -> float:
         return self.lengths.get(self.taxa.canonical(mask), math.nan)
