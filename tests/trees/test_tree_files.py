@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import dendropy
+import pandas as pd
 import pytest
 from Bio import Align, AlignIO, Phylo, SeqIO
 from hypothesis import given
@@ -53,6 +54,7 @@ FILES = {
     "descriptions": as_fasta({f"{n} cytochrome b": s for n, s in SEQUENCES.items()}),
     "comments": "; aligned\n\n" + FASTA.replace("\n>", "\n\n; next\n>"),
     "Windows": ("\ufeff" + FASTA.replace("\n", "\r\n")).encode(),
+    "NEXUS with its own signs": converted("nexus").replace("-", "."),
     "old Mac": FASTA.replace("\n", "\r"),
     "UTF-16": FASTA.encode("utf-16"),
 }
@@ -70,8 +72,20 @@ def test_every_object_gives_the_same_supports():
         SeqIO.parse(io.StringIO(FASTA), "fasta"),
         SeqIO.to_dict(SeqIO.parse(io.StringIO(FASTA), "fasta")),
         {name: list(text) for name, text in SEQUENCES.items()},
+        pd.Series(SEQUENCES),
+        FASTA,
     ):
         assert outcome(alignment) == outcome(SEQUENCES)
+
+
+def test_a_nexus_matrix_of_characters_with_uncertain_states():
+    states = {
+        name: text.translate(str.maketrans("ACGT", "0123")) for name, text in SEQUENCES.items()
+    }
+    matrix = "".join(f"{name} {text}\n" for name, text in states.items())
+    matrix = matrix.replace("-", "(01)", 1).replace("-", "{12}", 1).replace("-", "?", 1)
+    head = 'begin data; dimensions ntax=6 nchar=130; format datatype=standard symbols="0123";'
+    assert outcome(f"#NEXUS\n{head}\nmatrix\n{matrix};\nend;") == outcome(SEQUENCES, distance="p")
 
 
 def test_titles_are_kept_where_first_words_repeat(saved):
@@ -100,6 +114,7 @@ def test_other_alphabets_count_mismatches(letters):
         (FILES["one line each"][:-5], "'t5' has 126 sites"),
         (FILES["one line each"].replace("6 130", "7 130"), "promises 7 sequences"),
         (FILES["nexus"][:-200], "as NEXUS"),
+        ("#NEXUS\nbegin trees; tree t = (a,b,c); end;", "export them as Newick"),
         (">a\nAC\n>b\nAC\n", "at least 3 sequences, but found 2"),
         (">a\n>b\n>c\n", "at least 2 sites"),
         ("", "is empty"),
@@ -204,6 +219,20 @@ def test_a_deep_tree_needs_no_recursion():
     text = "(" * 1500 + "t" + "".join(f",t{i})" for i in range(1500)) + ";"
     again = bw.trees.support_from_trees(text, text, rooted=True).to_newick()
     assert bw.trees.support_from_trees([text, again], text, rooted=True).n_topologies == 1
+
+
+@given(st.data())
+def test_damaged_newick_is_refused_or_read_as_it_is_written_back(data):
+    text = "((a:1,'b c':2e-1)9[x]:1,c,((d,e),f));"
+    start = data.draw(st.integers(1, len(text)))
+    stop = data.draw(st.integers(start, start + 3))
+    text = text[:start] + data.draw(st.text("(),:;'[] g1", max_size=2)) + text[stop:]
+    try:
+        tree = bw.trees.support_from_trees(text, text)
+    except ValueError:
+        return
+    again = tree.to_newick()
+    assert bw.trees.support_from_trees(again, again).splits == tree.splits
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What the entry points promise."""
 
 import math
+import pickle
 from itertools import permutations
 
 import numpy as np
@@ -307,6 +308,11 @@ def test_the_picture_has_each_support_beside_its_own_taxa():
 def height_of(result, group):
     members = [result.taxa.index(name) for name in group]
     return squareform(hierarchy.cophenet(result.linkage))[np.ix_(members, members)].max()
+
+
+def test_a_result_can_be_saved():
+    result = clusters()
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
 def test_names_stay_text():

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from textwrap import fill
-from types import MappingProxyType
 
 import numpy as np
 from scipy.special import chdtrc, log_ndtr, ndtr, ndtri
@@ -52,9 +51,6 @@ class RegionConfidence:
     details: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     seed: int = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "details", MappingProxyType(dict(self.details)))
 
     def __float__(self) -> float:
         return self.confidence

@@ -102,7 +102,7 @@ def read_alignment(source: Any) -> Alignment:
 def _records(source: Any) -> list[tuple[Any, str]]:
     if isinstance(source, str | PathLike):
         return files.records_of(files.load(source))
-    if isinstance(source, Mapping):
+    if hasattr(source, "items"):  # a dict or a pandas series
         return [(name, _text(name, sequence)) for name, sequence in source.items()]
     if hasattr(source, "coordinates"):  # a Bio.Align.Alignment, whose records have no gaps
         return list(zip(_names(source.sequences), source, strict=True))

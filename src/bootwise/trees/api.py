@@ -48,7 +48,7 @@ def support(
     Parameters
     ----------
     alignment : path, Biopython alignment or records, or dict from names to sequences
-        A file may be FASTA, PHYLIP, NEXUS or Clustal, and needs Biopython.
+        A file, or its text, may be FASTA, PHYLIP, NEXUS or Clustal, and needs Biopython.
     distance : {"auto", "p", "jc69", "k80", "tn93"}, callable or None
         ``"auto"`` is ``"k80"`` for DNA and RNA, and otherwise ``"p"``, the share of sites that
         differ. A function takes an array of upper-case letters, [taxon, site], and returns a
@@ -93,6 +93,8 @@ def support(
     alphabet = check_alphabet(alphabet)
     if distance is None and not callable(builder):
         raise ValueError("distance=None hands the sequences to a builder function of your own.")
+    if not callable(builder):
+        builder = choose("builder", builder, BUILDERS)
     data = read_alignment(alignment)
     units, unit = units_of_sites(block, data.n_sites)
     measure: Measure
@@ -170,6 +172,8 @@ def cluster_support(
     noun = choose("objects", objects, ("columns", "rows")).removesuffix("s")
     if not callable(metric):
         metric = choose("metric", metric, METRICS)
+    if not callable(linkage):
+        linkage = choose("linkage", linkage, BUILDERS)
     if isinstance(table, Mapping):
         columns = Table([wrap(each, "Each column") for each in table.values()], list(table))
     else:
@@ -246,7 +250,7 @@ def _study(
     if callable(builder):
         chosen = UserBuilder(builder, names, observed, rooted)
     else:
-        chosen = Joining(choose("builder", builder, BUILDERS), names, observed)
+        chosen = Joining(builder, names, observed)
     if rooted not in (None, chosen.taxa.rooted):
         kind = "a rooted" if chosen.taxa.rooted else "an unrooted"
         raise ValueError(f"{builder!r} builds {kind} tree. rooted is for a builder of your own.")

@@ -31,7 +31,9 @@ class Text(str):
 
 
 def load(source: str | PathLike[str]) -> Text:
-    return source if isinstance(source, Text) else Text(read_text(str(source)).lstrip())
+    """From a path, or from a file's content: text with a line break is no path."""
+    is_content = isinstance(source, Text) or (isinstance(source, str) and "\n" in source)
+    return Text((str(source) if is_content else read_text(str(source))).lstrip())
 
 
 def records_of(text: Text) -> Records:
@@ -79,8 +81,15 @@ def _aligned(text: str, form: str) -> Any:
 
 
 def _nexus(text: str) -> Records:
-    # Biopython renames a repeated id, but keeps the name as written.
-    return [(record.name, str(record.seq)) for record in _aligned(text, "nexus")]
+    from Bio.Nexus.Nexus import Nexus
+
+    nexus = Nexus(io.StringIO(text))
+    if not nexus.matrix:
+        raise ValueError("it has no matrix of sequences. If it holds trees, export them as Newick")
+    # The file chooses its own signs for a gap, and puts a site with several states in brackets.
+    unknown = rf"\(.*?\)|\{{.*?\}}|{re.escape(nexus.gap)}|{re.escape(nexus.missing)}"
+    sequences = (re.sub(unknown, "-", str(row)) for row in nexus.matrix.values())
+    return list(zip(nexus.unaltered_taxlabels, sequences, strict=True))
 
 
 def _clustal(text: str) -> Records:

@@ -20,8 +20,8 @@ u64 = np.uint64
 
 class SequenceDistance(Measure):
     why_undefined = (
-        "they share no site without a gap, or differ too much for the model. Use distance 'p', or "
-        "leave one of them out"
+        "they share no site without a gap, or differ too much for the model, or the model needs a "
+        "base that never occurs. Use distance 'p', or leave one of them out"
     )
 
     def __init__(self, codes: Array, unit_of_site: Ints, model: str, *, complete: bool) -> None:
