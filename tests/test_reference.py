@@ -175,7 +175,7 @@ def test_simulator(reference):
     scheme = bw.schemes.Parametric(lambda x, rng: rng.exponential(x.mean(), len(x)))
     result = boot(bw.datasets.aircondit().hours.to_numpy(), "mean", scheme=scheme, n_resamples=B)
     expected = reference["parametric"]["aircondit_mean_parametric"]["intervals"]["bca"]
-    close_interval(result.confidence_interval, expected)
+    close_interval(lambda level: result.confidence_interval(level, "bca"), expected)
 
 
 def test_abc_in_an_exponential_family(reference):

@@ -284,3 +284,64 @@ def test_data_sets_load_with_credit(name):
     load = getattr(bw.datasets, name)
     assert len(load()) >= 8
     assert "from boot" in load.__doc__
+
+
+PAIRS = pd.DataFrame({"g": list("aabbcc"), "x": [1.0, 2, 3, 5, 8, 13], "y": [2.0, 1, 4, 4, 9, 7]})
+
+
+@pytest.mark.parametrize(
+    ("data", "statistic", "options", "message"),
+    [
+        ((PAIRS.x[:4], PAIRS.y), np.nanmean, {}, "fewer samples"),
+        (PAIRS, "corr", {"columns": (PAIRS.x, PAIRS.y)}, "must list names"),
+        (PAIRS, {"m": ("mean", PAIRS.x)}, {}, "column names instead"),
+        (PAIRS, {"r": ("corr", "x", "y")}, {}, "with its columns as"),
+        (PAIRS, "mean", {"by": []}, "empty list"),
+        (PAIRS, "mean", {"by": list("aabb")}, "6 rows but by has 4"),
+        ((PAIRS.x[:4], PAIRS.y), "mean", {"cluster": [PAIRS.g[:4], PAIRS.g]}, "a tuple of 2"),
+        (PAIRS.groupby("g"), "mean", {}, "is grouped"),
+        (pa.record_batch(PAIRS), "mean", {}, "record batch"),
+        (PAIRS[:5], "mean", {"by": "g"}, "Leave that group out"),
+        (PAIRS.assign(z=np.nan), lambda d: d.x.mean(), {}, "name the columns"),
+    ],
+)
+def test_slips_are_named(data, statistic, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        bw.bootstrap(data, statistic, **options)
+
+
+def test_a_group_that_loses_all_its_rows_is_named():
+    frame = PAIRS.assign(x=PAIRS.x.where(PAIRS.g != "b"))
+    with pytest.warns(bw.BootstrapWarning, match="left in group 'b'"):
+        assert bw.bootstrap(frame, "mean", by="g", nan_policy="omit")["x"].labels == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "order"),
+    [
+        (pd.Categorical(PAIRS.g, list("cab"), ordered=True), list("cab")),
+        (pl.Series(list(PAIRS.g), dtype=pl.Enum(list("cab"))), list("cab")),
+        (["10.5", "10.5", "-1", "-1", "2.25", "2.25"], ["-1", "2.25", "10.5"]),
+    ],
+)
+def test_groups_come_in_their_own_order(labels, order):
+    by = pd.Series(labels) if isinstance(labels, pd.Categorical) else labels
+    assert bw.bootstrap(PAIRS.x.to_numpy(), "mean", by=by).labels == order
+
+
+def test_zeros_and_ones_beside_an_array_are_values_and_not_column_numbers():
+    data, won = PAIRS[["x", "y"]].to_numpy(), np.array([0, 1, 1, 0, 1, 1])
+    assert bw.bootstrap(data, "mean", columns=won).estimate == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("make", [pl.Series, pa.chunked_array, pd.Series])
+def test_per_cluster_takes_a_series_with_no_name(make):
+    values = [list(PAIRS.x)] if make is pa.chunked_array else list(PAIRS.x)
+    with pytest.warns(bw.BootstrapWarning, match="3 clusters"):
+        result = bw.bootstrap(make(values), "mean", cluster=list(PAIRS.g), per_cluster="sum")
+    assert result.estimate == pytest.approx(32 / 3)
+
+
+def test_a_group_column_may_share_its_name_with_a_level():
+    frame = pd.concat([PAIRS, PAIRS + PAIRS]).assign(g=0, column=[0, 1] * 6)
+    assert bw.bootstrap(frame, "mean", by=["g", "column"]).levels == ("g", "column_", "column")

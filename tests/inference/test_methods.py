@@ -25,10 +25,10 @@ BINARY = RNG.random((400, 2)) < 0.3
         (X[:, 0], "mean", {}, "adaptive-bca"),
         (X[:30], "spearman", {}, "adaptive-bca"),
         (X[:, 0], "median", {}, "order-statistic"),
-        (X[:, 0], "median", {"cluster": np.arange(400) % 30}, "adaptive-bca"),
+        (X[:, 0], "median", {"cluster": np.arange(400) % 30}, "woodruff"),
         (BINARY[:, 0], "mean", {}, "jeffreys"),
-        (X[:30, 0], "mean", {"scheme": Parametric("normal")}, "bca"),
-        (X[:30, 0], "median", {"scheme": Parametric("normal")}, "standard"),
+        (X[:30, 0], "mean", {"scheme": Parametric("normal")}, "expanded-bca"),
+        (X[:30, 0], "median", {"scheme": Parametric("normal")}, "pivotal"),
     ],
 )
 def test_the_default_names_its_choice(data, statistic, options, method):

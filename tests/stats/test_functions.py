@@ -87,7 +87,8 @@ def test_named_tuples_and_frames_keep_their_names():
 
 
 def test_a_name_that_a_resample_lacks_has_failed():
-    result = boot(pd.Series(list("aaaaabbbbc")), lambda s: s.value_counts(), n_resamples=1000)
+    frame = pd.DataFrame({"g": list("aaaaabbbbc"), "x": np.arange(10) + 0.5})
+    result = boot(frame, lambda d: d.groupby("g").x.mean(), n_resamples=1000)
     assert result["c"].n_failed == pytest.approx(1000 * 0.9**10, abs=4 * 15.1)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import bootwise
+from bootwise.cli.curve import curve
 from bootwise.cli.interval import interval
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(interval)
+app.command()(curve)
 
 
 def _version(wanted: bool) -> None:

@@ -1,19 +1,18 @@
 """bootwise interval"""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 import bootwise as bw
 from bootwise.cli import options
+from bootwise.cli.answer import Answer, contrasted, spelled
+from bootwise.cli.bayes import resampler, updater
 from bootwise.cli.options import Format, names
-from bootwise.cli.output import check_picture, formatted, save_picture
+from bootwise.cli.output import check_picture
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
-
-if TYPE_CHECKING:
-    from bootwise.inference.result import BootstrapResult
 
 Stat = Annotated[
     list[str] | None,
@@ -27,9 +26,6 @@ Columns = Annotated[
     list[str] | None,
     Option(metavar="NAMES", help="The columns to use. By default all that no option names."),
 ]
-By = Annotated[
-    list[str] | None, Option(metavar="NAMES", help="Give a result for each group of these columns.")
-]
 PerCluster = Annotated[
     str | None,
     Option(metavar="HOW", help="First reduce each cluster to one row, by sum, mean or any."),
@@ -37,44 +33,58 @@ PerCluster = Annotated[
 Frequencies = Annotated[
     str | None, Option(metavar="NAME", help="A column of how many times each row was observed.")
 ]
-Baseline = Annotated[
-    str | None,
-    Option(metavar="LABEL", help="Report differences from this group, column or statistic."),
-]
 Over = Annotated[
     str | None, Option(metavar="LEVEL", help="Where the baseline is, if its label is not unique.")
 ]
 Relative = Annotated[bool, Option("--relative", help="Compare with the baseline as b / a - 1.")]
-Method = Annotated[
-    str,
-    Option(
-        metavar="NAME",
-        help="auto, standard, percentile, basic, bca, expanded-bca, adaptive-bca, studentized, "
-        "abc or double.",
-    ),
-]
 Alternative = Annotated[
     str, Option(metavar="SIDE", help="two-sided, less (an upper bound) or greater (a lower).")
 ]
-Null = Annotated[float | None, Option(metavar="VALUE", help="Add the p-value for this true value.")]
+Null = Annotated[
+    float | None,
+    Option(
+        metavar="VALUE",
+        help="Add the p-value for this true value; for a posterior, the probability above it.",
+    ),
+]
+PseudoCounts = Annotated[
+    float | None,
+    Option(metavar="COUNT", help="With --bayes, a prior count for each value of discrete data."),
+]
+Prior = Annotated[
+    str | None,
+    Option(
+        metavar="LAW",
+        help="Give the posterior from this prior and the implied likelihood: a SciPy distribution "
+        "and its parameters, as in norm:0.5,0.1.",
+    ),
+]
+Likelihood = Annotated[
+    str, Option(metavar="NAME", help="With --prior, the limits that imply it: bca or abc.")
+]
 
 
 def interval(
     file: options.File,
     stat: Stat = None,
     columns: Columns = None,
-    by: By = None,
+    by: options.By = None,
     strata: options.Strata = None,
     cluster: options.Cluster = None,
     per_cluster: PerCluster = None,
     frequencies: Frequencies = None,
-    baseline: Baseline = None,
+    baseline: options.Baseline = None,
     over: Over = None,
     relative: Relative = False,
     level: options.Level = 0.95,
-    method: Method = "auto",
+    method: options.Method = "auto",
     alternative: Alternative = "two-sided",
+    simultaneous: options.Simultaneous = False,
     null: Null = None,
+    bayes: options.Bayes = False,
+    pseudo_counts: PseudoCounts = None,
+    prior: Prior = None,
+    likelihood: Likelihood = "bca",
     resamples: options.Resamples = 9999,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
@@ -91,17 +101,17 @@ def interval(
     \b
     Examples:
       bootwise interval cd4.csv --stat corr --level 0.9 --method bca --plot cd4.png
+      bootwise interval cd4.csv --stat corr --prior norm:0.5,0.1
       bootwise interval times.csv --stat median,quantile:0.9 --columns ms --by server
       bootwise interval events.parquet --columns revenue --by arm --cluster user \\
           --per-cluster sum --baseline control --relative
     """
     with session() as warnings:
         from bootwise.data.files import read_table
-        from bootwise.inference.interval import Tails
-        from bootwise.inference.methods import METHODS
 
-        Tails.of(level, alternative)
-        choose("method", method, METHODS)
+        answer = Answer.of(level, method, bayes or bool(prior), alternative, simultaneous, null)
+        resample = resampler(bayes, pseudo_counts)
+        update = updater(prior, likelihood, bayes)
         check_picture(plot, file)
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
@@ -117,7 +127,7 @@ def interval(
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
-        result = bw.bootstrap(
+        result = resample(
             table.labels | table.numbers,
             statistic,
             paired=True,
@@ -126,29 +136,13 @@ def interval(
             strata=names(strata) or None,
             cluster=names(cluster) or None,
             per_cluster=per_cluster,
-            frequencies=frequencies and _spelled(frequencies, list(table.numbers)),
+            frequencies=frequencies and spelled(frequencies, list(table.numbers)),
             n_resamples=resamples,
             rng=seed,
             n_jobs=jobs,
             progress=progress,
         )
-        if baseline is not None:
-            result = result.contrast(_spelled(baseline, _entries(result)), over, relative)
-        if output is Format.TABLE:
-            text = result.summary(level, method, alternative=alternative, null=null)
-            warnings[:] = [message for message in warnings if not _is_noted(message, text)]
-        else:
-            text = formatted(
-                result.to_dict(level, method, alternative=alternative, null=null), output
-            )
-        if plot is not None:
-            settings: Any = {
-                "confidence_level": level,
-                "method": method,
-                "alternative": alternative,
-            }
-            save_picture(plot, lambda: result.plot(**settings))
-        print(text)
+        answer.give(update(contrasted(result, baseline, over, relative)), output, plot, warnings)
 
 
 def _statistics(given: list[str]) -> Any:
@@ -167,21 +161,3 @@ def _statistics(given: list[str]) -> Any:
         else:
             raise ValueError(f"Write {text!r} as {name}{':0.2' * (name in with_setting)}.")
     return statistics if len(statistics) > 1 else statistics.popitem()[1]
-
-
-def _entries(result: "BootstrapResult") -> list[Any]:
-    keys = (label if isinstance(label, tuple) else (label,) for label in result.labels)
-    return list(dict.fromkeys(entry for key in keys for entry in key))
-
-
-def _spelled(given: str, choices: list[Any]) -> Any:
-    """The choice that was meant: a typed label has no type, and perhaps another letter case."""
-    from bootwise.data.reader.cells import fold
-
-    exact = [choice for choice in choices if given in (choice, str(choice).removesuffix(".0"))]
-    loose = [choice for choice in choices if fold(str(choice)) == fold(given)]
-    return (exact or (loose if len(loose) == 1 else [given]))[0]
-
-
-def _is_noted(message: str, table: str) -> bool:
-    return "".join(message.split()) in "".join(table.split())

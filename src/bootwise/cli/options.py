@@ -22,6 +22,26 @@ Strata = Annotated[
 Cluster = Annotated[
     list[str] | None, Option(metavar="NAMES", help="Resample whole clusters, such as users.")
 ]
+By = Annotated[
+    list[str] | None, Option(metavar="NAMES", help="Give a result for each group of these columns.")
+]
+Baseline = Annotated[
+    str | None,
+    Option(metavar="LABEL", help="Report differences from this group, column or statistic."),
+]
+Method = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="auto, standard, percentile, basic, bca, expanded-bca, adaptive-bca, studentized, "
+        "abc or double. For a posterior, equal-tailed or shortest.",
+    ),
+]
+Simultaneous = Annotated[
+    bool,
+    Option("--simultaneous", help="Widen intervals to hold together, and adjust any p-values."),
+]
+Bayes = Annotated[bool, Option("--bayes", help="Give the posterior of the Bayesian bootstrap.")]
 Level = Annotated[float, Option(help="The confidence level, between 0 and 1.")]
 Resamples = Annotated[int, Option(help="How many resamples to draw.")]
 Seed = Annotated[int | None, Option(help="Repeats a run exactly. By default a new one is shown.")]

@@ -1,5 +1,6 @@
 """What every subcommand does around its work: messages, warnings and exit codes."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,6 +10,28 @@ from typing import Any
 import typer
 
 from bootwise.messages import BootstrapWarning, printable
+
+# Messages come from the library, and name its options.
+_FLAGS = {
+    r"\bmethod='([\w-]+)'": r"--method \1",
+    r"Use relative=False": "Leave out --relative",
+    r"\bcluster=\[stratum, cluster\]": "--cluster STRATUM,CLUSTER",
+    r"\bn_resamples=": "--resamples ",
+    r"\bn_resamples\b": "--resamples",
+    r"\bconfidence_level\b": "--level",
+    r"\bn_jobs\b": "--jobs",
+    r"\brng\b": "--seed",
+    r"\bper_cluster\b": "--per-cluster",
+    r"\bpseudo_counts\b": "--pseudo-counts",
+    r"\bbw\.bayesian_bootstrap\b": "--bayes",
+    r"\b(with|needs|as) (cluster|columns|over|strata)\b(?=[.,])": r"\1 --\2",
+}
+
+
+def _with_flags(message: str) -> str:
+    for pattern, flag in _FLAGS.items():
+        message = re.sub(pattern, flag, message)
+    return message
 
 
 def say(message: str) -> None:
@@ -38,10 +61,10 @@ def session() -> Iterator[list[str]]:
         try:
             yield messages
         except (ValueError, TypeError, ImportError) as error:
-            say(f"Error: {error}")
+            say(f"Error: {_with_flags(str(error))}")
             raise typer.Exit(2) from None
         except MemoryError:
             say("Error: Out of memory. Use fewer rows, columns or resamples.")
             raise typer.Exit(2) from None
     for message in dict.fromkeys(messages):
-        say(f"Warning: {message}")
+        say(f"Warning: {_with_flags(message)}")

@@ -106,7 +106,7 @@ def smoothing_spline(
     >>> import bootwise as bw
     >>> spline = bw.curves.smoothing_spline(df=7, grid=[20, 60, 100])
     >>> bw.bootstrap(bw.datasets.cholesterol(), spline).estimate.round()
-    array([ 8., 27., 59.])
+    array([ 6., 31., 68.])
     """
     if df is not None and lam is not None:
         raise ValueError("Give df or lam, not both.")

@@ -20,6 +20,11 @@ class Container(ABC):
     def __len__(self) -> int:
         return len(self.native)
 
+    @property
+    def has_index(self) -> bool:
+        """Whether its rows have pandas labels other than 0, 1, 2, ..."""
+        return False
+
     @abstractmethod
     def values(self, name: Hashable) -> Array:
         """A column as it is stored."""
@@ -37,6 +42,18 @@ class Container(ABC):
 
     def each(self, rows: Ints) -> Iterable[Any]:
         return map(self.take, rows)
+
+    @abstractmethod
+    def subset(self, rows: Ints) -> "Container":
+        """A copy of these rows that keeps their labels."""
+
+    @abstractmethod
+    def with_column(self, taken: Any, name: Hashable, values: Array) -> Any:
+        """What `take` gave, with other values in one column."""
+
+    def label_order(self, name: Hashable) -> Array | None:
+        """Each row's rank, if the column orders its labels itself."""
+        return None
 
     @abstractmethod
     def select(self, names: Sequence[Hashable], *, flat: bool) -> "Container": ...
@@ -71,6 +88,15 @@ class ArrayContainer(Container):
             return super().each(rows)
         return iter(self.take(rows))  # one gather for the batch saves a call on each resample
 
+    def subset(self, rows: Ints) -> Container:
+        return ArrayContainer(self.take(rows), self.names)
+
+    def with_column(self, taken: Any, name: Hashable, values: Array) -> Any:
+        if self.is_flat:
+            return values
+        taken[:, self.names.index(name)] = values
+        return taken
+
     def select(self, names: Sequence[Hashable], *, flat: bool) -> Container:
         columns = [self.values(name) for name in names]
         return ArrayContainer(columns[0] if flat else np.stack(columns, axis=1), names)
@@ -92,6 +118,13 @@ class FrameContainer(Container):
             self.names = (0 if wrapped.name in (None, "") else wrapped.name,)
         else:
             self.names = tuple(wrapped.columns)
+
+    @property
+    def has_index(self) -> bool:
+        if not self.backend.is_pandas_like():
+            return False
+        plain = self.backend.to_native_namespace().RangeIndex(len(self))
+        return self.native.index.names != [None] or not self.native.index.equals(plain)
 
     def _series(self, name: Any) -> nw.Series[Any]:
         wrapped = self._wrapped
@@ -126,13 +159,27 @@ class FrameContainer(Container):
         return FrameContainer(self._wrapped[:, [self.names.index(name) for name in names]])
 
     def rebuilt(self, columns: Mapping[Any, Array]) -> Container:
-        frame = FrameContainer(nw.from_dict(columns, backend=self.backend))
-        return frame.select(list(columns), flat=self.is_flat)
+        if isinstance(self._wrapped, nw.Series):
+            return FrameContainer(self._like(self._wrapped.name, *columns.values()))
+        return FrameContainer(nw.from_dict(columns, backend=self.backend))
 
-    def replaced(self, column: "FrameContainer") -> Any:
-        """The native frame, with this series in place of the column of its name."""
-        assert isinstance(self._wrapped, nw.DataFrame)
-        return self._wrapped.with_columns(column._series(None)).to_native()
+    def subset(self, rows: Ints) -> Container:
+        return wrap(self.native.take(rows) if self.backend.is_pandas_like() else self.take(rows))
+
+    def with_column(self, taken: Any, name: Hashable, values: Array) -> Any:
+        if isinstance(self._wrapped, nw.Series):
+            return self._like(self._wrapped.name, values).to_native()
+        return nw.from_native(taken).with_columns(self._like(name, values)).to_native()
+
+    def label_order(self, name: Hashable) -> Array | None:
+        series = self._series(name)
+        if not isinstance(series.dtype, nw.Enum):  # as an ordered pandas Categorical is too
+            return None
+        ranks = {label: rank for rank, label in enumerate(series.dtype.categories)}
+        return np.array(list(map(ranks.get, series.to_list())))
+
+    def _like(self, name: Any, values: Array) -> nw.Series[Any]:
+        return nw.new_series(name, values, backend=self.backend)
 
 
 def wrap(data: Any, role: str = "data") -> Container:
@@ -142,6 +189,10 @@ def wrap(data: Any, role: str = "data") -> Container:
             return FrameContainer(wrapped)
         if isinstance(wrapped, nw.LazyFrame):
             raise TypeError(f"{role} is a lazy frame. Load it first, as with .collect().")
+        if hasattr(data, "ngroups") or type(data).__name__.endswith("GroupBy"):
+            raise TypeError(f"{role} is grouped. Pass the frame itself, and its groups as by.")
+        if type(data).__name__ == "RecordBatch":
+            raise TypeError(f"{role} is a record batch. Write pyarrow.table(batch).")
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
     array = np.asarray(data)

@@ -9,12 +9,21 @@ import numpy as np
 
 from bootwise.data.categories import add_pseudo_counts
 from bootwise.data.containers import Container, wrap
-from bootwise.data.design import ROLES, Design, Key, complete_rows, read_design, read_keys
+from bootwise.data.design import (
+    ROLES,
+    Design,
+    Key,
+    cluster_columns,
+    complete_rows,
+    read_design,
+    read_keys,
+)
+from bootwise.data.factors import factorize
 from bootwise.data.parts import Part
 from bootwise.data.reshape import REDUCTIONS, pool_rows, reduce_clusters, repeat_rows
 from bootwise.data.split import split
 from bootwise.data.table import Table, check_aligned
-from bootwise.messages import choose, counted, listing
+from bootwise.messages import choose, counted, listing, warn
 
 Columns = Hashable | list[Hashable] | None
 
@@ -65,10 +74,11 @@ def prepare(data: Any, options: DataOptions, uses: Sequence[Use], *, as_rows: bo
         own = _for_sample(options, source, len(tables)) if several else options
         keys = read_keys(table, {role: getattr(own, role) for role in ROLES})
         table, selections = _selections(table, own, keys, uses)
-        design, dropped = _design(table, own, keys, selections)
+        numeric = all(use.numeric for use in uses)
+        named = () if numeric else cluster_columns(table, keys)
+        design, dropped = _design(table, own, keys, selections, numeric=numeric)
         n_dropped += dropped
-        design = _reshaped(design, own, selections, uses, as_rows=as_rows)
-        named = tuple(key.name for key in keys if key.role == "cluster" and key.name is not None)
+        design = _reshaped(design, own, selections, numeric=numeric, as_rows=as_rows)
         found = split(design, (title,) if several else (), named)
         parts += found
         sources += [source] * len(found)
@@ -143,9 +153,10 @@ def _for_sample(options: DataOptions, source: int, n_samples: int) -> DataOption
     own = {}
     for role in ROLES:
         given = getattr(options, role)
+        names = given if isinstance(given, list | tuple) else [given]
         if isinstance(given, tuple) and len(given) == n_samples:
             own[role] = given[source]
-        elif given is not None and not all(isinstance(key, str) for key in np.ravel(given)):
+        elif given is not None and not all(isinstance(key, str) for key in names):
             raise ValueError(
                 f"With independent samples, {role} must be a column name or a tuple of "
                 f"{n_samples} arrays, one for each sample."
@@ -158,9 +169,7 @@ def _selections(
 ) -> tuple[Table, list[Columns]]:
     """The columns that each statistic reads; None for the whole of the user's objects."""
     columns = options.columns
-    if getattr(columns, "shape", ())[:1] == (table.n_rows,) and not all(
-        name in table for name in np.ravel(columns)[:2]
-    ):
+    if getattr(columns, "shape", ())[:1] == (table.n_rows,) and not _are_names(table, columns):
         values = wrap(columns, "columns")
         check_aligned([("data", table.containers[0]), ("columns", values)])
         table, columns = Table([values]), None
@@ -168,6 +177,8 @@ def _selections(
     for use in uses:
         chosen = columns if use.columns is None else use.columns
         if chosen is not None:
+            if use.columns is not None and getattr(chosen, "shape", ())[:1] == (table.n_rows,):
+                raise TypeError("In (statistic, columns), give column names instead of an array.")
             chosen = chosen if np.isscalar(chosen) or chosen in table else _names(chosen)
             table.select(chosen)
         else:
@@ -183,7 +194,16 @@ def _selections(
 
 
 def _names(columns: Any) -> list[Hashable]:
-    return list(columns.tolist() if isinstance(columns, np.ndarray) else columns)
+    names = list(columns.tolist() if isinstance(columns, np.ndarray) else columns)
+    if any(np.ndim(name) and not isinstance(name, tuple) for name in names):
+        raise TypeError("columns must list names. To use several arrays, pass them as the data.")
+    return names
+
+
+def _are_names(table: Table, columns: Any) -> bool:
+    """Whether an array with an entry for each row names columns, as 0/1 values might seem to."""
+    names = np.ravel(columns)[: len(table.names) + 1].tolist()
+    return all(name in table for name in names) and len(set(names)) == len(names)
 
 
 def used_columns(table: Table, selections: Sequence[Columns]) -> list[Hashable]:
@@ -196,26 +216,47 @@ def as_list(columns: Columns) -> list[Hashable]:
 
 
 def _design(
-    table: Table, options: DataOptions, keys: Sequence[Key], selections: Sequence[Columns]
+    table: Table,
+    options: DataOptions,
+    keys: Sequence[Key],
+    selections: Sequence[Columns],
+    *,
+    numeric: bool,
 ) -> tuple[Design, int]:
-    complete = complete_rows(table, used_columns(table, selections), keys, options.nan_policy)
+    used = used_columns(table, selections)
+    if len(used) < len(table.names):
+        table = table.select(used)
+    hint = "" if numeric else ", 'propagate' to keep them, or name the columns that are needed"
+    complete = complete_rows(table, used, keys, options.nan_policy, hint)
     kept = None if complete is None else np.flatnonzero(complete)
     keep_unseen = options.pseudo_counts is not None and options.cluster is None
-    return read_design(table, keys, kept, keep_unseen), 0 if kept is None else table.n_rows - len(
-        kept
-    )
+    design = read_design(table, keys, kept, keep_unseen)
+    if kept is None:
+        return design, 0
+    _warn_of_lost_groups(design, [key for key in keys if key.role == "by"])
+    return design, table.n_rows - len(kept)
+
+
+def _warn_of_lost_groups(design: Design, by: Sequence[Key]) -> None:
+    if design.by is None:
+        return
+    columns = [(key.container, key.container.names[0]) for key in by]
+    labelled = np.flatnonzero(~np.any([each.missing(name) for each, name in columns], axis=0))
+    every = factorize([each.subset(labelled).values(name) for each, name in columns])
+    left = set(design.by.labels())
+    if lost := [each[0] if len(by) == 1 else each for each in every.labels() if each not in left]:
+        warn(f"No complete row is left in group {listing(lost)}, so it has no result.")
 
 
 def _reshaped(
     design: Design,
     options: DataOptions,
     selections: Sequence[Columns],
-    uses: Sequence[Use],
     *,
+    numeric: bool,
     as_rows: bool,
 ) -> Design:
     columns = used_columns(design.table, selections)
-    numeric = all(use.numeric for use in uses)
     if options.pseudo_counts is None or design.cluster is not None:
         design = repeat_rows(design, required=as_rows or not numeric or design.cluster is not None)
     if options.per_cluster is not None:
@@ -233,7 +274,10 @@ def _check_enough(part: Part, unit: str) -> None:
         count = part.n_units(sample)
         where = f"group {listing(sample.label)}" if sample.label else "data"
         if count < 2:
-            raise ValueError(f"Need at least 2 {unit}s to resample, but {where} has {count}.")
+            remedy = " Leave that group out, or merge it with another." * bool(sample.label)
+            raise ValueError(
+                f"Need at least 2 {unit}s to resample, but {where} has {count}.{remedy}"
+            )
         if part.units.total == len(part.units.sizes):
             raise ValueError(
                 f"Each of the {counted(part.units.total, unit)} of {where} is a stratum of its "
@@ -245,4 +289,5 @@ def _levels(by: Sequence[Hashable | None], several: bool) -> tuple[str, ...]:
     if several + len(by) == 1:
         return ("group",)
     names = [f"by{i}" if name is None else str(name) for i, name in enumerate(by)]
-    return ("group",) * several + tuple(names)
+    taken = ("statistic", "column", "output", *("group",) * several)
+    return ("group",) * several + tuple(name + "_" * (name in taken) for name in names)

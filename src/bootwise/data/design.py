@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.arrays import Flags, Floats, Ints
+from bootwise.arrays import Array, Flags, Floats, Ints
 from bootwise.data.containers import Container, wrap
 from bootwise.data.factors import Factor, factorize
 from bootwise.data.table import Table, check_aligned
@@ -62,6 +62,8 @@ def _keys(table: Table, role: str, given: Any) -> Iterator[Key]:
     if np.isscalar(given):
         yield Key(role, table.select(given).containers[0], given)
     elif isinstance(given, list | tuple) and _lists_keys(table, given):
+        if not given:
+            raise ValueError(f"{role} is an empty list. Leave it out, or name a column.")
         for each in given:
             yield from _keys(table, role, each)
     else:
@@ -75,14 +77,30 @@ def _lists_keys(table: Table, given: Sequence[Any]) -> bool:
     if len(given) == table.n_rows:
         names = all(isinstance(each, str) and each in table for each in given)
         return names and len(set(given)) == len(given)
+    # A misspelt name should be reported as one, and labels of the wrong length as that.
+    may_be_names = len(table.names) > 1 and len(given) < len(table.names)
     return all(
-        each in table or not np.isscalar(each) or (isinstance(each, str) and len(table.names) > 1)
+        each in table or not np.isscalar(each) or (isinstance(each, str) and may_be_names)
         for each in given
     )
 
 
+def cluster_columns(table: Table, keys: Sequence[Key]) -> tuple[Hashable, ...]:
+    """The columns that hold cluster labels, named or given as values; the finest first."""
+    found: dict[Hashable, Array] = {}
+    for key in keys:
+        if key.role == "cluster":
+            labels = key.container.values(key.container.names[0])
+            for name in table.names if key.name is None else [key.name]:
+                if name in table and np.array_equal(table.values(name), labels):
+                    found[name] = labels
+    if len(found) < 2:
+        return tuple(found)
+    return tuple(sorted(found, key=lambda name: -factorize([found[name]]).size))
+
+
 def complete_rows(
-    table: Table, columns: Sequence[Hashable], keys: Sequence[Key], nan_policy: str
+    table: Table, columns: Sequence[Hashable], keys: Sequence[Key], nan_policy: str, hint: str
 ) -> Flags | None:
     """The rows with nothing missing, or None if that is all of them."""
     if nan_policy == "propagate":
@@ -94,7 +112,7 @@ def complete_rows(
         title, mask = masks[0]
         raise ValueError(
             f"Found {counted(int(mask.sum()), 'missing value')} (NaN or null) in {title}, the "
-            f"first at position {mask.argmax():,}. Pass nan_policy='omit' to drop such rows."
+            f"first at position {mask.argmax():,}. Pass nan_policy='omit' to drop such rows{hint}."
         )
     return ~np.any([mask for _, mask in masks], axis=0) if masks else None
 
@@ -103,7 +121,6 @@ def read_design(
     table: Table, keys: Sequence[Key], kept: Ints | None, keep_unseen: bool = False
 ) -> Design:
     """Code the keys of the rows that are kept, by default without those of frequency 0."""
-
     if not keys and kept is None and table.n_rows:
         return Design(table)
 
@@ -112,8 +129,16 @@ def read_design(
         return tables if kept is None else [each.take(kept) for each in tables]
 
     def factor(role: str) -> Factor | None:
-        values = [each.values(each.names[0]) for each in columns(role)]
-        return factorize(values) if values else None
+        own = [(each.containers[0], each.names[0]) for each in columns(role)]
+        if not own:
+            return None
+        values = [container.values(name) for container, name in own]
+        if role != "by":
+            return factorize(values)
+        orders = [container.label_order(name) for container, name in own]
+        return factorize(
+            values, [v if o is None else o for v, o in zip(values, orders, strict=True)]
+        )
 
     frequencies = next((_counts(each) for each in columns("frequencies")), None)
     if frequencies is not None and not (keep_unseen or frequencies.all()):

@@ -1,11 +1,14 @@
 """Labels as integer codes."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bootwise.arrays import Array, Ints
+
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,11 @@ class Factor:
         return Factor(self.codes[rows], self.size, [key[rows] for key in self.keys])
 
 
-def factorize(keys: Sequence[Array]) -> Factor:
-    """Number the distinct combinations of one or more keys."""
-    codes, size = _codes(keys[0])
-    for key in keys[1:]:
+def factorize(keys: Sequence[Array], orders: Sequence[Array] = ()) -> Factor:
+    """Number the distinct combinations of one or more keys, sorted by `orders` or themselves."""
+    first, *rest = orders or keys
+    codes, size = _codes(first)
+    for key in rest:
         inner, inner_size = _codes(key)
         codes, size = _codes(codes * inner_size + inner)
     return Factor(codes, size, keys)
@@ -56,11 +60,11 @@ def _codes(values: Array) -> tuple[Ints, int]:
     return codes, len(distinct)
 
 
-def _sort_key(item: object) -> tuple[int, int, object]:
+def _sort_key(item: object) -> tuple[int, float, object]:
     """Numbers read from a file as text still sort as numbers: 2 before 10."""
     if not isinstance(item, str):
         return 0, 0, item
-    return (1, len(item), item) if item.isdigit() else (2, 0, item)
+    return (1, float(item), item) if _NUMBER.fullmatch(item) else (2, 0, item)
 
 
 def _plain(values: Array) -> list[Hashable]:

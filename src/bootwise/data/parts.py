@@ -58,8 +58,7 @@ class Sample:
     label: tuple[Hashable, ...] = ()
     rows: Ints | None = None  # in the table; None for all. Without clusters, in unit order.
     cluster: Ints | None = None  # the unit of each row
-    cluster_columns: tuple[Hashable, ...] = ()  # the columns that label the clusters
-    cluster_rows: Ints | None = None  # for each cluster, one of its rows in the table
+    cluster_columns: tuple[Hashable, ...] = ()  # the columns that label the clusters, finest first
     first_unit: int = 0  # above 0 where other independent samples come before it in the part
 
     def __len__(self) -> int:

@@ -11,7 +11,7 @@ from bootwise.data.factors import Factor
 from bootwise.data.parts import Part, Sample, Units
 
 # Where clusters span groups, every group keeps one number for every cluster.
-MAX_GROUPS_TIMES_CLUSTERS = 200_000_000
+MAX_GROUPS_TIMES_CLUSTERS = 100_000_000
 
 
 def split(
@@ -51,13 +51,13 @@ def _split_clusters(
         _check_size(len(labels), cluster.size)
         part_of = np.zeros_like(part_of)
     stratum_of = cluster.per_level(_codes(design.strata, n_rows))
-    unit_of, a_row_of = np.empty(cluster.size, np.int64), cluster.per_level(np.arange(n_rows))
+    unit_of = np.empty(cluster.size, np.int64)
     groups = list(zip(labels, _members(group, np.zeros_like(group)), strict=True))
     parts = []
     for part, members in enumerate(_members(part_of, stratum_of)):
-        unit_of[members], label_rows = np.arange(len(members)), a_row_of[members]
+        unit_of[members] = np.arange(len(members))
         samples = tuple(
-            Sample(design.table, own, rows, unit_of[cluster.codes[rows]], columns, label_rows)
+            Sample(design.table, own, rows, unit_of[cluster.codes[rows]], columns)
             for own, rows in (groups if spanning else [groups[part]])
         )
         units = Units(_runs(stratum_of[members]), stratified=design.strata is not None)

@@ -29,9 +29,13 @@ class Table:
         self.names = tuple(self._sources)
         self._numbers: dict[Hashable, Floats] = {}
         self._binary: dict[Hashable, bool] = {}
+        self._selected: dict[Hashable, Table] = {}
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, Hashable) and name in self._sources
+        try:
+            return name in self._sources
+        except TypeError:  # unhashable, or a tuple that holds what is
+            return False
 
     def _source(self, name: Hashable) -> tuple[Container, Hashable]:
         if name not in self:
@@ -73,11 +77,12 @@ class Table:
             self._binary[name] = bool(((column == 0) | (column == 1)).all())
         return self._binary[name]
 
-    def locate(self, name: Hashable) -> tuple[int, int | None]:
-        """Which container holds a column, and at which position unless it is flat."""
+    def with_column(self, arguments: list[Any], name: Hashable, values: Array) -> list[Any]:
+        """`arguments`, which may be edited, with other values in one column."""
         container, inner = self._source(name)
-        position = None if container.is_flat else container.names.index(inner)
-        return self.containers.index(container), position
+        position = self.containers.index(container)
+        arguments[position] = container.with_column(arguments[position], inner, values)
+        return arguments
 
     def arguments(self, rows: Ints) -> list[Any]:
         """These rows as new objects of the user's own kinds."""
@@ -92,7 +97,7 @@ class Table:
         return zip(*(container.each(rows) for container in self.containers), strict=True)
 
     def take(self, rows: Ints) -> "Table":
-        return self.like(self.arguments(rows))
+        return Table([container.subset(rows) for container in self.containers], self.titles)
 
     def like(self, arguments: Sequence[Any]) -> "Table":
         """A table of other objects that have this one's columns."""
@@ -106,6 +111,12 @@ class Table:
 
     def select(self, columns: Hashable | list[Hashable]) -> "Table":
         """One name selects a series or a 1-D array; a list selects a frame or a 2-D array."""
+        key = (tuple(columns),) if isinstance(columns, list) else (columns, None)
+        if key not in self._selected:
+            self._selected[key] = self._select(columns)
+        return self._selected[key]
+
+    def _select(self, columns: Hashable | list[Hashable]) -> "Table":
         names = columns if isinstance(columns, list) else [columns]
         sources = [self._source(name) for name in names]
         if not names or len(set(names)) < len(names):

@@ -95,9 +95,13 @@ class Derivatives:
         def at(alpha: Floats) -> Floats:
             w = z0 + ndtri(alpha)
             distance = w / (1 - a * w) ** 2
-            # Far out the distance turns back, or else the statistic along it does.
-            rising = (np.abs(a * w) < 1) & (1 + 2 * c * distance > 0)
-            return np.where(rising, origin + self._along(np.where(rising, distance, 0)), np.nan)
+            # Far out the distance turns back, or else the statistic along it may.
+            rising = np.abs(a * w) < 1
+            distance = np.where(rising, distance, 0)
+            limits = self._along(distance)
+            if (1 + 2 * c * distance <= 0).any():
+                rising &= distance * (limits - self._along(0.99 * distance)) >= 0
+            return np.where(rising, origin + limits, np.nan)
 
         # Rounding in each second difference adds up to this share of sigma in the bias.
         size = sum(len(own) for own in self._slopes.values())

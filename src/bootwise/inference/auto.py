@@ -79,6 +79,9 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
     if traits.bounds is None and (side := edge_side(evidence)):
         # For a function that acts like a maximum or minimum, resampling bounds one side only.
         return resampled.percentile(evidence).opened(lambda alpha: side * (alpha - 0.5) > 0)
+    if traits.curve and traits.smooth and not evidence.is_constant:
+        # Near its ends a curve rests on few rows, whose leverage only the jackknife allows for.
+        return _at_least_student(evidence, resampled.adaptive_bca(evidence))
     if not traits.studentize or evidence.is_constant:
         return resampled.adaptive_bca(evidence)
     is_signed = traits.denominator_score < math.inf

@@ -16,7 +16,7 @@ from bootwise.inference.interval import Tails
 from bootwise.inference.labels import Labels
 from bootwise.inference.likelihood import ImpliedLikelihood
 from bootwise.inference.limits import Limits
-from bootwise.inference.simultaneous import common_tails, normal_depths, rank_depths
+from bootwise.inference.simultaneous import JointTails, normal_depths, rank_depths
 from bootwise.inference.studentized import bootstrap_t
 from bootwise.messages import choose
 
@@ -73,11 +73,14 @@ class Methods:
         return found
 
     def simultaneous(self, tails: Tails, method: str) -> Tails:
+        return self.joint(tails.alternative, method).widened(tails)
+
+    def joint(self, alternative: str, method: str) -> JointTails:
         usable = [each for each in self._evidence if not each.mostly_failed]
         if choose("method", method, METHODS) == "standard":
             depths = (normal_depths(e.replicates, e.estimate, e.standard_error) for e in usable)
-            return common_tails(tails, depths)
-        return common_tails(tails, (rank_depths(each.replicates) for each in usable))
+            return JointTails(alternative, depths)
+        return JointTails(alternative, (rank_depths(each.replicates) for each in usable))
 
     def likelihoods(self, method: str) -> list[ImpliedLikelihood]:
         method = choose("method", method, ("bca", "abc"))

@@ -15,7 +15,7 @@ from bootwise.inference.interval import ConfidenceInterval, Tails, pooled, shape
 from bootwise.inference.labels import Labels
 from bootwise.inference.marginals import Drawn, Gridded, Marginal, shortest_interval
 from bootwise.inference.report import Report, Row
-from bootwise.inference.simultaneous import common_tails, rank_depths
+from bootwise.inference.simultaneous import JointTails, rank_depths
 from bootwise.inference.tables import Provenance, as_frame, plain_columns
 from bootwise.messages import choose, warn
 from bootwise.stats.base import Curve
@@ -23,7 +23,7 @@ from bootwise.stats.base import Curve
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_KINDS = ("equal-tailed", "shortest")
+KINDS = ("equal-tailed", "shortest")
 _CONTRAST_DRAWS = 100_000
 
 
@@ -119,12 +119,13 @@ class Posterior:
         simultaneous : bool
             Widen equal-tailed intervals until this share of whole draws lies within them.
         """
-        tails, method = Tails.of(level, alternative), choose("method", method, _KINDS)
+        tails, method = Tails.of(level, alternative), choose("method", method, KINDS)
         if method == "shortest" and (simultaneous or tails.alternative != "two-sided"):
             raise ValueError("The shortest interval is two-sided, and for one component at a time.")
         if simultaneous:
             self._check_joint(range(len(self._marginals)))
-            tails = common_tails(tails, map(rank_depths, self._draws(self._n_resamples)))
+            depths = map(rank_depths, self._draws(self._n_resamples))
+            tails = JointTails(tails.alternative, depths).widened(tails)
         low, high = zip(
             *(
                 shortest_interval(each, tails.level).tolist()
@@ -201,13 +202,22 @@ class Posterior:
         return self
 
     def to_dict(
-        self, level: float = 0.95, method: str = "equal-tailed", **options: Any
+        self,
+        level: float = 0.95,
+        method: str = "equal-tailed",
+        *,
+        null: float | None = None,
+        **options: Any,
     ) -> dict[str, list[Any]]:
-        """The summaries as columns of plain values. `options` go to `credible_interval`."""
+        """The summaries as columns of plain values. `options` go to `credible_interval`.
+
+        With `null`, a last column holds the probability that the true value is above it.
+        """
         interval = self.credible_interval(level, method, **options)
         summaries = {"mean": self.mean(), "std": self.std()}
         counts = self._n_units, self._n_resamples, self.n_failed
-        return plain_columns(self._labels, summaries, interval, counts, self._provenance)
+        columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
+        return columns if null is None else columns | {"p_above": np.ravel(self.sf(null)).tolist()}
 
     def to_frame(self, level: float = 0.95, method: str = "equal-tailed", **options: Any) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
@@ -220,11 +230,20 @@ class Posterior:
         interval = self.credible_interval(level, **options)
         return draw_posterior(self._marginals, self._labels, self._curves, interval, ax)
 
-    def summary(self, level: float = 0.95, method: str = "equal-tailed", **options: Any) -> str:
+    def summary(
+        self,
+        level: float = 0.95,
+        method: str = "equal-tailed",
+        *,
+        null: float | None = None,
+        **options: Any,
+    ) -> str:
         """The printed table, for any interval."""
-        return self._report(self.credible_interval(level, method, **options)).text()
+        return self._report(self.credible_interval(level, method, **options), null=null).text()
 
-    def _report(self, interval: ConfidenceInterval, most: int | None = None) -> Report:
+    def _report(
+        self, interval: ConfidenceInterval, most: int | None = None, null: float | None = None
+    ) -> Report:
         rows = []
         ends = np.reshape(interval, (2, -1)).T.tolist()
         for name, each, n, (low, high) in zip(
@@ -232,24 +251,13 @@ class Posterior:
         ):
             mean, std = each.moments
             noise = std / math.sqrt(len(each.draws)) if isinstance(each, Drawn) else 0.0
+            above = None if null is None else 1 - float(each.cdf(as_numbers(null, "null")))
             # At 2.5% a normal quantile is 2.7 times as noisy as the mean.
-            counts = n, each.n_failed
-            rows.append(
-                Row(
-                    name,
-                    mean,
-                    std,
-                    None,
-                    low,
-                    high,
-                    interval.method,
-                    *counts,
-                    [2.7 * noise] * 2,
-                    noise,
-                )
-            )
+            details = interval.method, n, each.n_failed, [2.7 * noise] * 2, noise, above
+            rows.append(Row(name, mean, std, None, low, high, *details))
         heading = f"{Tails.of_interval(interval)} of the posterior, from {self._source}"
-        return self._provenance.report(heading, self._labels, rows, self.notes, ("mean", "sd"))
+        titles = "mean", "sd", f"P(> {null or 0:g})"
+        return self._provenance.report(heading, self._labels, rows, self.notes, titles)
 
     def __repr__(self) -> str:
         return self._report(self.credible_interval(), Report.MOST_ROWS).text()

@@ -46,7 +46,7 @@ class Row:
             self.method,
             f"{self.n:,}",
             f"{self.n_failed:,}" if self.n_failed else "",
-            "" if self.pvalue is None else f"{self.pvalue:.2g}",
+            "" if self.pvalue is None else f"{self.pvalue:.{2 + (self.pvalue > 0.99)}g}",
         ]
 
 
@@ -70,13 +70,14 @@ class Report:
     MOST_ROWS: ClassVar[int] = 30  # that print shows
 
     heading: str
-    titles: tuple[str, str]  # of the first two columns of numbers
+    titles: tuple[str, str, str]  # of the estimate, its error and the probability
     rows: Sequence[Row]
     notes: Sequence[str]
 
     def _grid(self) -> list[list[str]]:
         """Without the columns that are empty."""
-        header = ["", *self.titles, "bias", "low", "high", "method", "n", "failed", "p"]
+        *first, last = self.titles
+        header = ["", *first, "bias", "low", "high", "method", "n", "failed", last]
         columns = zip(header, *(row.cells() for row in self.rows), strict=True)
         return [list(row) for row in zip(*(each for each in columns if any(each[1:])), strict=True)]
 

@@ -235,28 +235,37 @@ class BootstrapResult:
         tails = Tails.of(level, alternative)
         return self._methods.simultaneous(tails, method) if simultaneous else tails
 
-    def pvalue(self, null: Any = 0, method: str = "auto", *, alternative: str = "two-sided") -> Any:
+    def pvalue(
+        self,
+        null: Any = 0,
+        method: str = "auto",
+        *,
+        alternative: str = "two-sided",
+        simultaneous: bool = False,
+    ) -> Any:
         """The p-value for the hypothesis that the true value is `null`.
 
         It is below 0.05 exactly when the same method's 95% interval leaves `null` out, and so at
-        every level. From replicates, each tail is at least 1 / (B + 1).
+        every level. From replicates, each tail is at least 1 / (B + 1). With `simultaneous` it is
+        adjusted for testing all components, and goes with the simultaneous intervals.
         """
         sides = {"two-sided": (-1, 1), "greater": (-1,), "less": (1,)}
-        own = sides[Tails.of(0.5, alternative).alternative]
+        alternative = Tails.of(0.5, alternative).alternative
+        own = sides[alternative]
         nulls = np.ravel(null)
         if len(nulls) not in (1, len(self._components)) or not all(
             isinstance(each, Real) and math.isfinite(each) for each in nulls
         ):
             raise ValueError(f"null must be a finite number, or one for each component: {null!r}.")
         pairs = zip(self._methods.limits(method), np.resize(nulls, len(self.labels)), strict=True)
-        return self._shaped(
-            [
-                min(1.0, *(len(own) * limits.tail(value, side) for side in own))
-                if limits
-                else np.nan
-                for limits, value in pairs
-            ]
-        )
+        values = [
+            min(1.0, *(len(own) * limits.tail(value, side) for side in own)) if limits else np.nan
+            for limits, value in pairs
+        ]
+        if simultaneous:
+            joint = self._methods.joint(alternative, method)
+            values = [each if math.isnan(each) else joint.adjusted(each) for each in values]
+        return self._shaped(values)
 
     def monte_carlo_error(
         self,
@@ -338,10 +347,8 @@ class BootstrapResult:
 
         With `null`, a last column holds the p-value for it.
         """
-        sides: Any = {"alternative": alternative}
-        interval = self.confidence_interval(
-            confidence_level, method, **sides, simultaneous=simultaneous
-        )
+        sides: Any = {"alternative": alternative, "simultaneous": simultaneous}
+        interval = self.confidence_interval(confidence_level, method, **sides)
         summaries = {name: getattr(self, name) for name in ("estimate", "standard_error", "bias")}
         counts = self.n_units, self.n_resamples, self.n_failed
         columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
@@ -400,7 +407,8 @@ class BootstrapResult:
         shown = self._evidence[:most]
         pvalues = [None] * len(shown)
         if null is not None:
-            pvalues = np.ravel(self.pvalue(null, method, alternative=tails.alternative)).tolist()
+            sides: Any = {name: tails.details[name] for name in ("alternative", "simultaneous")}
+            pvalues = np.ravel(self.pvalue(null, method, **sides)).tolist()
         rows, cautions = printed_rows(shown, self._methods, self._labels, tails, method, pvalues)
         heading = f"{tails} from {self.n_resamples:,} resamples of {self.unit}s"
         return self._provenance.report(heading, self._labels, rows, [*self.notes, *cautions])

@@ -1,5 +1,6 @@
 """The common level at which several intervals hold together."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from zlib import crc32
@@ -31,16 +32,38 @@ def normal_depths(values: Floats, estimate: float, error: float) -> Floats:
         return ndtr(np.nan_to_num((values - estimate) / error))
 
 
-def common_tails(tails: Tails, depths: Iterable[Floats]) -> Tails:
-    """The one tail probability that leaves the confidence level of whole replicates inside."""
-    least: Floats | float = 1.0
-    count = 0
-    for count, levels in enumerate(depths, 1):  # noqa: B007
-        # A replicate that is too high stands for a lower limit that is.
-        sides = {"greater": [1 - levels], "less": [levels]}.get(tails.alternative)
-        least = np.minimum(least, np.min(sides or [levels, 1 - levels], axis=0))
-    own = (1 - tails.level) / len(tails.alpha)
-    tail = float(np.quantile(least, 1 - tails.level, method="weibull"))
-    if count > 1 and tail == np.min(least):  # too few replicates to tell, so Bonferroni's bound
-        tail = min(tail, own / count)
-    return replace(tails, common_tail=own if count == 1 else min(max(tail, 1e-15), own))
+class JointTails:
+    """From each component's depths: how far out the whole replicates lie."""
+
+    def __init__(self, alternative: str, depths: Iterable[Floats]) -> None:
+        least: Floats | float = 1.0
+        self._count, self._sides = 0, 2 if alternative == "two-sided" else 1
+        for levels in depths:
+            # A replicate that is too high stands for a lower limit that is.
+            sides = {"greater": [1 - levels], "less": [levels]}.get(alternative)
+            least = np.minimum(least, np.min(sides or [levels, 1 - levels], axis=0))
+            self._count += 1
+        self._least = np.sort(least)
+        self._shares = np.arange(1, len(self._least) + 1) / (len(self._least) + 1)
+
+    def _tail(self, missed: float) -> float:
+        """The one tail probability that leaves this share of whole replicates outside."""
+        own = missed / self._sides
+        if self._count == 1:
+            return own
+        tail = float(np.interp(missed, self._shares, self._least))
+        if tail == self._least[0]:  # too few replicates to tell, so Bonferroni's bound
+            tail = min(tail, own / self._count)
+        return min(max(tail, 1e-15), own)
+
+    def widened(self, tails: Tails) -> Tails:
+        return replace(tails, common_tail=self._tail(1 - tails.level))
+
+    def adjusted(self, pvalue: float) -> float:
+        """The least error rate at which a component with this p-value is rejected."""
+        low, high = pvalue, 1.0
+        for _ in range(40):
+            middle = math.sqrt(low * high)
+            rejects = self._tail(middle) * self._sides >= pvalue
+            low, high = (low, middle) if rejects else (middle, high)
+        return high

@@ -29,7 +29,7 @@ class Provenance:
         labels: Labels,
         rows: Sequence[Row],
         notes: Sequence[str],
-        titles: tuple[str, str] = ("estimate", "std. error"),
+        titles: tuple[str, str, str] = ("estimate", "std. error", "p"),
     ) -> Report:
         notes = list(notes)
         if self.n_dropped:

@@ -58,7 +58,7 @@ class FrequencySampler:
 
     def __init__(self, units: Units, stream: Stream) -> None:
         self._units, self._stream = units, stream.child(Purpose.VARIATES)
-        self.width = min(2000, max(1, 2**16 // len(units)))
+        self.width = min(2000, max(2**16 // len(units), min(32, 2**23 // len(units)), 1))
 
     def _counts(self, generator: np.random.Generator) -> Ints:
         units = self._units

@@ -15,6 +15,7 @@ from bootwise.stats.base import Statistic, Term, Traits
 from bootwise.stats.functions import UserFunction, agree, call_each, name_of, parameters_of
 from bootwise.stats.gather import Gatherer
 from bootwise.stats.outputs import Outputs
+from bootwise.stats.probes import Probe
 from bootwise.stats.summed import SummedTerm
 
 
@@ -30,6 +31,10 @@ class WeightedTerm(Term):
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
         self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        Probe(self._numbers, [gatherer], units, self.estimate).check_index()
+
+    def _numbers(self, *arguments: Any) -> Any:
+        return self._outputs.read(self._function(*arguments, self._observed.copy()))
 
     def evaluate(self, resamples: Resamples) -> Floats:
         weights = (resamples.weights * np.divide(self._total, resamples.total)).T
@@ -93,6 +98,9 @@ class OfMeansTerm(SummedTerm):
         if not np.isfinite(features).all():
             feature, row = np.argwhere(~np.isfinite(features))[0]
             raise ValueError(f"Feature {feature} is not a finite number at position {row:,}.")
+        Probe(
+            lambda *own: self._features(own), [self._gatherer], units, features.ravel()
+        ).check_index()
         features = features[:, np.argsort(np.argsort(sample.table_rows()))]
         means = features.mean(axis=1)
         self._outputs = Outputs(statistic.combine(means.copy()))

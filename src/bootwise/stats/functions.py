@@ -18,6 +18,7 @@ from bootwise.schemes.streams import Stream
 from bootwise.stats.base import Statistic, Term
 from bootwise.stats.gather import Gatherer
 from bootwise.stats.outputs import Outputs
+from bootwise.stats.probes import Probe
 
 UserFunction = Callable[..., Any]
 
@@ -100,6 +101,7 @@ class FunctionTerm(Term):
     def __init__(self, statistic: "Function", gatherers: list[Gatherer], units: Units) -> None:
         self._gatherers, self._total = gatherers, units.total
         containers = [each for gatherer in gatherers for each in gatherer.table.containers]
+        self._may_be_empty = not all(gatherer.fills_units for gatherer in gatherers)
         self._flat = flat = all(each.is_flat for each in containers)
         functions = [statistic.function, statistic.standard_error]
         self._callers = [_Caller(f, statistic.vectorized, flat) for f in functions if f is not None]
@@ -108,6 +110,11 @@ class FunctionTerm(Term):
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
         self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        probe = Probe(self._numbers, gatherers, units, self.estimate)
+        probe.check_index()
+        probe.label_clusters()
+        if self._outputs.is_positional:
+            probe.check_order()
         self._arrays: list[list[Array]] = []
         for caller in self._callers:
             if caller.many is not None and not self._settle(caller, units) and statistic.vectorized:
@@ -116,6 +123,9 @@ class FunctionTerm(Term):
                     "first axis, what it gives for each alone. It does not."
                 )
         self.loops = any(caller.many is None for caller in self._callers)
+
+    def _numbers(self, *arguments: Any) -> Any:
+        return self._outputs.read(self._callers[0].one(*arguments))
 
     def _settle(self, caller: _Caller, units: Units) -> bool:
         if any(gatherer.clustered for gatherer in self._gatherers):
@@ -152,7 +162,8 @@ class FunctionTerm(Term):
         complete = self._is_complete(resamples)
         each = [gatherer.each(resamples.indices, complete=complete) for gatherer in self._gatherers]
         calls = each[0] if len(each) == 1 else map(_flatten, zip(*each, strict=True))
-        return call_each(caller.one, calls, self._outputs, len(resamples))
+        function = partial(_unless_empty, caller.one) if self._may_be_empty else caller.one
+        return call_each(function, calls, self._outputs, len(resamples))
 
     def _call(self, caller: _Caller, resamples: Resamples) -> Floats:
         assert isinstance(resamples, Indices)
@@ -171,6 +182,11 @@ class FunctionTerm(Term):
         if caller.many is not None and self._flat:
             return caller.batch(list(map(data.column, gatherer.table.names)), self._outputs)
         return call_each(caller.one, gatherer.simulated(data), self._outputs, len(data))
+
+
+def _unless_empty(function: UserFunction, *arguments: Any) -> Any:
+    """Where clusters span groups, a resample may miss a group. That counts as a failure."""
+    return function(*arguments) if all(map(len, arguments)) else np.nan
 
 
 def _flatten(arguments: Iterable[Sequence[Any]]) -> list[Any]:
@@ -193,7 +209,17 @@ class Function(Statistic):
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
     ) -> dict[Hashable | None, Term]:
         gatherers = [Gatherer(*each, units) for each in zip(samples, columns, strict=True)]
+        self._check_arity(sum(len(each.table.containers) for each in gatherers))
         return {None: FunctionTerm(self, gatherers, units)}
+
+    def _check_arity(self, n_samples: int) -> None:
+        """NumPy's functions would take a second sample for their axis."""
+        for each in list(parameters_of(self.function).values())[1:n_samples]:
+            if each.name == "axis" and each.kind is each.POSITIONAL_OR_KEYWORD:
+                raise TypeError(
+                    f"{self.name}() takes fewer samples than the {n_samples} given. For a result "
+                    "on each, put them in one column and tell them apart with by."
+                )
 
 
 def function(

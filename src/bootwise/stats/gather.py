@@ -1,12 +1,11 @@
 """Turning resampled units into the objects that a user's function receives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from bootwise.arrays import Ints
-from bootwise.data.containers import FrameContainer
 from bootwise.data.dataset import Columns
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
@@ -22,7 +21,6 @@ class Gatherer:
         self._columns = columns
         whole = self._selected(sample.table)
         self.table: Table = whole if sample.rows is None else whole.take(rows[order])
-        self._first_unit = sample.first_unit
         self.clustered = sample.cluster is not None
         unit = sample.unit_of_row(units)
         self.unit_of_row = order if unit is None else unit[order]
@@ -33,8 +31,9 @@ class Gatherer:
         self._members = np.argsort(self.unit_of_row, kind="stable")
         self._sizes = np.bincount(self.unit_of_row, minlength=len(units))
         self._starts = self._sizes.cumsum() - self._sizes
-        self._relabelled = [name for name in sample.cluster_columns if name in self.table]
-        self._labels, self._label_row = sample.table, sample.cluster_rows
+        self.fills_units = not self.clustered or bool(self._sizes.all())
+        self.cluster_columns = [name for name in sample.cluster_columns if name in self.table]
+        self.relabelled: Hashable | None = None  # the column that numbers the clusters drawn
 
     def _selected(self, table: Table) -> Table:
         return table if self._columns is None else table.select(self._columns)
@@ -65,19 +64,6 @@ class Gatherer:
         sizes = self._sizes[drawn]
         offsets = np.repeat(self._starts[drawn] - (sizes.cumsum() - sizes), sizes)
         arguments = self.table.arguments(self._members[offsets + np.arange(len(offsets))])
-        if not self._relabelled or self._label_row is None:
+        if self.relabelled is None:
             return arguments
-        # A cluster drawn twice must stay two under the user's groupby, so each takes the label
-        # of the cluster whose place it fills.
-        label_rows = np.repeat(self._label_row[places - self._first_unit], sizes)
-        for name in self._relabelled:
-            labels = self._labels.select(name).take(label_rows).containers[0]
-            index, position = self.table.locate(name)
-            container = self.table.like(arguments).containers[index]
-            if position is None:
-                arguments[index] = labels.native
-            elif isinstance(container, FrameContainer) and isinstance(labels, FrameContainer):
-                arguments[index] = container.replaced(labels)
-            else:
-                arguments[index][:, position] = labels.native
-        return arguments
+        return self.table.with_column(arguments, self.relabelled, np.repeat(places, sizes))

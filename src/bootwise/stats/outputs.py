@@ -1,5 +1,6 @@
 """Reading what a user's function returns: a number, a vector, or named numbers."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,14 @@ import numpy as np
 from bootwise.arrays import Floats
 from bootwise.messages import listing
 
+_TALLIES = ("count", "proportion", "len")
+
 
 class Outputs:
     """The form of the value on the data, which every replicate must keep.
 
-    Named numbers are matched by name. A name that a resample lacks counts as failed there.
+    Named numbers are matched by name. A name that a resample lacks counts as failed there, or as 0
+    if the numbers are counts of values.
     """
 
     def __init__(self, value: Any) -> None:
@@ -21,6 +25,7 @@ class Outputs:
             raise TypeError("The statistic must return a real number, but returned None.")
         named = _named(value)
         self.is_named = named is not None
+        self._absent = 0.0 if _is_tally(value) else np.nan
         self.labels: tuple[Hashable, ...] | None = None
         self.shape: tuple[int, ...] = (len(named),) if named is not None else _numbers(value).shape
         if named is not None:
@@ -32,12 +37,13 @@ class Outputs:
         if self.labels == ():
             raise ValueError("The statistic returned no numbers.")
         self.size = 1 if self.labels is None else len(self.labels)
+        self.is_positional = not self.is_named and self.size > 1
 
     def read(self, value: Any) -> Any:
         """One call's numbers, flat."""
         if self.labels is None and isinstance(value, float):
             return value
-        numbers = _numbers(self._in_order(value, np.nan))
+        numbers = _numbers(self._in_order(value, self._absent))
         if numbers.shape != self.shape:
             if numbers.ndim == 0 and np.isnan(numbers):
                 return numbers
@@ -49,7 +55,7 @@ class Outputs:
 
     def read_batch(self, value: Any, width: int, *, resamples_first: bool) -> Floats:
         """(outputs, resamples) from a call on many resamples."""
-        numbers = _numbers(self._in_order(value, np.full(width, np.nan)))
+        numbers = _numbers(self._in_order(value, np.full(width, self._absent)))
         if resamples_first:
             numbers = np.moveaxis(numbers, 0, -1)
         if numbers.shape != (*self.shape, width):
@@ -73,9 +79,35 @@ def _named(value: Any) -> Mapping[Any, Any] | None:
     if nw.dependencies.is_pandas_like_dataframe(value):
         cells = [(row, column) for row in value.index for column in value.columns]
         return _unique(cells, value.to_numpy().ravel())
-    if nw.dependencies.is_polars_dataframe(value) and len(value) == 1:
-        return dict(value.row(0, named=True))
+    if nw.dependencies.is_into_dataframe(value):
+        return _by_key(nw.from_native(value, eager_only=True))
     return None
+
+
+def _by_key(frame: nw.DataFrame[Any]) -> dict[Hashable, Any] | None:
+    """Polars and Arrow have no index, and list groups in any order: leading columns name rows."""
+    kinds = frame.schema.dtypes()
+    text = [position for position, kind in enumerate(kinds) if not kind.is_numeric()]
+    if len(frame) == 1 and not text and not _is_tally(frame.to_native()):
+        return dict(zip(frame.columns, frame.row(0), strict=True))
+    n_keys = text[-1] + 1 if text else int(kinds[0].is_integer())
+    if not 0 < n_keys < len(kinds):
+        return None
+    names = frame.columns[n_keys:]
+    rows = [(row[0] if n_keys == 1 else row[:n_keys], row[n_keys:]) for row in frame.rows()]
+    cells = [key if len(names) == 1 else (key, name) for key, _ in rows for name in names]
+    return _unique(cells, [number for _, numbers in rows for number in numbers])
+
+
+def _is_tally(value: Any) -> bool:
+    """Whether it came from Counter or value_counts, rather than from a column of that name."""
+    if nw.dependencies.is_polars_dataframe(value) and value.width == 2:
+        value = value[:, 1]
+    elif not nw.dependencies.is_pandas_like_series(value):
+        return isinstance(value, Counter)
+    if value.name == "proportion":
+        return bool(np.isclose(value.sum(), 1))
+    return value.name in _TALLIES and value.to_numpy().dtype.kind in "iu"
 
 
 def _unique(names: Sequence[Hashable], values: Any) -> dict[Hashable, Any]:
@@ -92,8 +124,9 @@ def _numbers(value: Any) -> Floats:
         if numbers.dtype.kind in "biufO":
             return numbers.astype(np.float64)
     except (TypeError, ValueError):
-        pass
+        if type(value).__name__ == "NAType":  # pandas' missing value
+            return np.array(np.nan)
     raise TypeError(
-        "The statistic must return a real number, an array, or a dict or Series of numbers, "
+        "The statistic must return a real number, an array, or a dict or Series of single numbers, "
         f"not {value!r:.80}."
     )

@@ -71,6 +71,8 @@ def requests(given: Any) -> list[Request]:
         return [Request(_resolve(given))]
     if not given:
         raise ValueError("The dict of statistics is empty.")
+    if any(isinstance(each, tuple) and len(each) != 2 for each in given.values()):
+        raise TypeError("Write a statistic with its columns as ('corr', ['x', 'y']).")
     pairs = (each if isinstance(each, tuple) else (each, None) for each in given.values())
     return [
         Request(_resolve(statistic), label, columns)
