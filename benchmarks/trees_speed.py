@@ -3,7 +3,7 @@
 Usage: python benchmarks/trees_speed.py [ALIGNMENT.fasta | TABLE.csv | TAXAxSITES]...
        python benchmarks/trees_speed.py large | start
 
-Needs r-cran-ape, r-cran-phangorn, r-cran-pvclust and quicktree from Debian. A slow peer runs
+Needs quicktree, and Rscript with ape, phangorn and pvclust, on the path. A slow peer runs
 fewer resamples, and its time is scaled up. "z" is the largest difference between its supports and
 ours, in standard errors. Each time is the best of three runs; Biopython, far behind, runs once.
 """

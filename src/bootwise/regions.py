@@ -1,6 +1,7 @@
 """The entry point for the problem of regions."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -132,7 +133,7 @@ def _of_rows(
     takes_weights = isinstance(in_region, Weighted)
     if takes_weights and scheme is not None:
         raise ValueError("A parametric scheme draws no weights. Pass a function of the data alone.")
-    statistic = Function(in_region) if callable(in_region) else in_region
+    statistic = Function(_single(in_region)) if callable(in_region) else in_region
     built = assemble(data, statistic, options, scheme, stream, runner)
     if len(built.jobs) > 1:
         raise ValueError(
@@ -148,6 +149,17 @@ def _of_rows(
     if takes_weights:
         return RowWorld(job.units, whole=False), job.evaluate, job.estimate
     return RowWorld(job.units, whole=True), lambda w: job.evaluate(_as_rows(w)), job.estimate
+
+
+def _single(in_region: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(in_region)
+    def checked(*data: Any, **axis: int) -> Any:
+        answer = in_region(*data, **axis)  # with an axis it may answer for a batch
+        if not (axis or isinstance(answer, np.bool_)) and np.size(answer) != 1:
+            raise ValueError(f"in_region must return one True or False, not {np.size(answer)}.")
+        return answer
+
+    return checked
 
 
 def _as_rows(counts: Weights) -> Indices:
@@ -173,11 +185,10 @@ def _of_estimate(data: Any, in_region: Any, covariance: ArrayLike) -> _Setup:
     variances, axes = np.linalg.eigh(scaled)
     if not np.allclose(scaled, scaled.T, rtol=0, atol=1e-6) or variances.min() < -1e-6:
         raise ValueError("covariance must be symmetric and positive semidefinite.")
+    answer = _single(in_region)
 
     def evaluate(batch: Floats) -> Floats:
-        values = [in_region(own.reshape(estimate.shape)[()]) for own in batch.T.copy()]
-        if np.size(values[0]) != 1:
-            raise ValueError(f"in_region must return one True or False, not {np.size(values[0])}.")
+        values = [answer(own.reshape(estimate.shape)[()]) for own in batch.T.copy()]
         return np.array(values, dtype=np.float64).reshape(1, -1)
 
     root = spreads[:, None] * axes * np.sqrt(variances.clip(0))

@@ -113,6 +113,20 @@ def test_samples_strata_and_clusters(method):
     assert_near(result, stats.norm.cdf(0.2 / a.std() * math.sqrt(40)))
 
 
+@quiet
+@pytest.mark.parametrize("method", ["two-level", "au"])
+def test_a_cluster_drawn_twice_stays_two_in_resamples_of_any_size(method):
+    def by_label(frame):
+        labels, values = frame["id"].to_numpy(), frame["x"].to_numpy()
+        totals = np.bincount(labels, values)
+        return totals[totals > 0].mean() > 3.1
+
+    frame = pd.DataFrame({"x": TIMES, "id": np.arange(10) // 2})
+    options = {"cluster": frame["id"].to_numpy(), "n_resamples": 100}
+    plain = confidence(TIMES, lambda x: 2 * x.mean() > 3.1, method, **options)
+    assert confidence(frame, by_label, method, cluster="id", n_resamples=100) == plain
+
+
 @pytest.mark.parametrize("tenths", [5, 14])
 def test_rescaled_resamples_are_multinomial_in_each_stratum(tenths):
     world = RowWorld(Units(np.array([0, 10, 5010])), whole=False)
@@ -169,12 +183,7 @@ def test_the_seed_repeats_a_run_and_the_data_stay():
         (TIMES, np.any, {"covariance": np.eye(3)}, "k by k"),
         ([0, 1], np.any, {"covariance": [[1, 2], [2, 1]]}, "positive semidefinite"),
         ([0, 1], np.any, {"covariance": np.eye(2), "strata": [0, 1]}, "no option on rows"),
-        (
-            pd.DataFrame({"x": TIMES, "id": np.arange(10) // 2}),
-            lambda frame: frame.x.mean() > 1.5,
-            {"cluster": "id"},
-            "columns=",
-        ),
+        ([0, 1], lambda y: y > 0, {"covariance": np.eye(2)}, "one True or False, not 2"),
     ],
 )
 def test_mistakes_are_named(data, in_region, options, message):
