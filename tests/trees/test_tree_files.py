@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from trees_data import as_fasta, evolved
 
 import bootwise as bw
+from bootwise.trees.alignment import read_alignment
 
 SEQUENCES = evolved(6, 130, change=0.04, gaps=0.02)
 FASTA = as_fasta(SEQUENCES)
@@ -55,6 +56,7 @@ FILES = {
     "comments": "; aligned\n\n" + FASTA.replace("\n>", "\n\n; next\n>"),
     "Windows": ("\ufeff" + FASTA.replace("\n", "\r\n")).encode(),
     "NEXUS with its own signs": converted("nexus").replace("-", "."),
+    "no-break spaces": converted("phylip-relaxed").replace(" ", "\N{NO-BREAK SPACE}"),
     "old Mac": FASTA.replace("\n", "\r"),
     "UTF-16": FASTA.encode("utf-16"),
 }
@@ -88,6 +90,21 @@ def test_a_nexus_matrix_of_characters_with_uncertain_states():
     assert outcome(f"#NEXUS\n{head}\nmatrix\n{matrix};\nend;") == outcome(SEQUENCES, distance="p")
 
 
+@pytest.mark.parametrize("form", ["fasta", "nexus", "clustal", "phylip", "wrapped"])
+@given(data=st.data())
+def test_a_damaged_file_is_refused_or_keeps_its_other_sequences(form, data):
+    text = FILES[form]
+    start = data.draw(st.integers(0, len(text)))
+    stop = start + data.draw(st.integers(0, 2))
+    text = text[:start] + data.draw(st.text("A1é \n>;#[('-", max_size=2)) + text[stop:]
+    try:
+        alignment = read_alignment(text)
+    except ValueError:
+        return
+    rows = {row.tobytes().decode() for row in alignment.letters}
+    assert len(rows & set(SEQUENCES.values())) >= len(SEQUENCES) - 2
+
+
 def test_titles_are_kept_where_first_words_repeat(saved):
     renamed = {f"Mus {name}": text for name, text in SEQUENCES.items()}
     path = saved(as_fasta(renamed))
@@ -113,6 +130,7 @@ def test_other_alphabets_count_mismatches(letters):
         (FASTA[:-5], "'t5' has 126 sites"),
         (FILES["one line each"][:-5], "'t5' has 126 sites"),
         (FILES["one line each"].replace("6 130", "7 130"), "promises 7 sequences"),
+        (FILES["phylip-relaxed"].replace("t1", "Mus très petit"), "a name has a blank"),
         (FILES["nexus"][:-200], "as NEXUS"),
         ("#NEXUS\nbegin trees; tree t = (a,b,c); end;", "export them as Newick"),
         (">a\nAC\n>b\nAC\n", "at least 3 sequences, but found 2"),

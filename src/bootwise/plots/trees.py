@@ -91,7 +91,7 @@ def _label_edges(ax: Axes, x: Floats, y: Floats, shares: Mapping[str, Floats], s
             ax.annotate(
                 f"{100 * values[node]:.0f}",
                 (x[node], y[node]),
-                (-1.5 - 2.1 * size * left, 1),
+                (-1.5 - 2.4 * size * left, 1),
                 textcoords="offset points",
                 ha="right",
                 va="bottom",

@@ -98,12 +98,15 @@ def _clustal(text: str) -> Records:
 
 def _phylip(text: str) -> Records:
     """The file does not say which dialect it is in, so take the one that fits its first line."""
-    head, _, body = text.partition("\n")
+    head, _, body = text.replace("\N{NO-BREAK SPACE}", " ").partition("\n")
     n_taxa, n_sites = map(int, head.split()[:2])
     text, complaints = f"{n_taxa} {n_sites}\n" + re.sub(r"(?m)^\s*\n", "", body), []
     for dialect in ("phylip-relaxed", "phylip", "phylip-sequential"):
         try:
             alignment = _aligned(text, dialect)
+        except UnicodeError:
+            complaints.append("a site is no plain letter, or a name has a blank in it")
+            continue
         except (ValueError, AssertionError) as error:
             complaints.append(str(error))
             continue
