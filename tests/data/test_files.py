@@ -1,20 +1,28 @@
-import gzip
 import io
 import os
 import re
 import subprocess
 import sys
 import threading
+import warnings
+from unittest import mock
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bootwise.data.files import read_table
+from bootwise.data.reader.text_table import TextTable
 from bootwise.messages import BootstrapWarning
 
 CLEAN = "arm,größe\nA,1.5\nB,-2.25\nA,1234\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+CELLS = st.sampled_from(
+    ["2", "-1e3", "1.234", "1,234", "2.5", "2,5", "", "NA", "NAN", "inf", "1_0"]
+)
 MANY = 100_000  # more rows than any sample that a reader takes
 
 
@@ -197,9 +205,11 @@ MISTAKES = [
     ("x,y\n1,2\n3,4,5\n6,7\n", "Row 3 has 3 cells where the header has 2"),
     ("x,y\n1,5,2,5\n3,5,4,5\n", "Row 2 has 4 cells where the header has 2"),
     ('x,y\n1,2\n"3,4\n5,6\n', 'Row 3 has a quote (") that does not close'),
-    (b"PK\x03\x04\x14\0", "The file is a workbook"),
-    (gzip.compress(b"x\n1\n", mtime=0), "The file is compressed"),
-    ('{"x": 1}\n', "The file is JSON"),
+    (b"PK\x03\x04\x14\0", "The file is damaged or incomplete"),
+    ("x;y\n$10.25;1\n$3;2\n", "such as '$10.25', not numbers. Remove '$' from the cells"),
+    ("x;y\n1;1\n3,50 €;2\n", "Row 3, column 'x': '3,50 €' is not a finite number. Remove '€'"),
+    ("x;y\n1;1\n(3.50);2\n", "If brackets mean a negative amount"),
+    ("x;y\n0:01:30;1\n", "Convert times and durations to numbers of one unit"),
     (b"PAR1\x15\0cut short", "The file is damaged or incomplete"),
     (CLEAN.encode("utf-16-le"), "UTF-16 without a byte order mark"),
     (b"x\n\x81\x8d\x90", "The file is not text"),
@@ -328,3 +338,62 @@ def test_no_frame_library_is_imported(tmp_path):
             read_table(name, numbers=None, labels=["g"], drop_missing=True)
         assert not {"pandas", "pyarrow", "polars"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_text_columns_can_fall_back_to_labels(tmp_path):
+    file = tmp_path / "mixed.csv"
+    file.write_text("y,site,dose\n1.5,north,1\n2.5,south,2\n4,north,x\n")
+    table = read_table(str(file), numbers=["y", "site"], text_as_labels=True)
+    assert table.numbers["y"].tolist() == [1.5, 2.5, 4]
+    assert {name: own.tolist() for name, own in table.labels.items()} == {
+        "site": ["north", "south", "north"]
+    }
+    with pytest.raises(ValueError, match="'x' is not a finite number"):
+        read_table(str(file), numbers=["dose"], text_as_labels=True)
+
+
+def test_keep_case_keeps_genotypes_apart(read):
+    content = "g,x\nAA,1\nAa,2\naa,3\nAA,4\n"
+    with warns("which are all read as 'AA'. If they are different groups, pass --keep-case"):
+        read(content, labels=["g"])
+    table = read(content, labels=["g"], keep_case=True)
+    assert table.labels["g"].tolist() == ["AA", "Aa", "aa", "AA"]
+    with warns("differ only in spaces, such as 'A  a', 'A a'"):
+        read("g,x\nA a,1\nA  a,2\n", labels=["g"], keep_case=True)
+
+
+def test_amounts_of_money_do_not_become_labels(read):
+    with refused("Remove '$' from the cells"):
+        read("y,price\n1,$2\n2,$3\n", text_as_labels=True)
+
+
+def test_parquet_durations(read, tmp_path):
+    with refused("Convert times and durations to numbers of one unit, such as seconds"):
+        read(parquet(tmp_path, "SELECT INTERVAL 90 SECOND AS wait"))
+    content = pd.DataFrame({"wait": np.array([1500, 250], "timedelta64[ms]")}).to_parquet()
+    with warns("Column 'wait' holds durations, which are read as numbers of milliseconds"):
+        assert lists(read(content).numbers) == {"wait": [1500, 250]}
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(st.sampled_from(["a", " a", "b", "NA", ""]), CELLS), min_size=1, max_size=5),
+    st.sampled_from([",", ";"]),
+    st.booleans(),
+)
+def test_plain_reading_agrees_with_the_thorough_one(rows, delimiter, labelled):
+    lines = [("g", "x"), ("a", "0,5" if delimiter == ";" else "0.5"), *rows]
+    text = "".join(f'{label}{delimiter}"{cell}"\n' for label, cell in lines)
+
+    def outcome():
+        with mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode()))):
+            try:
+                table = read_table("-", numbers=["x"], labels=["g"] * labelled, drop_missing=True)
+            except ValueError as error:
+                return str(error)
+        return lists(table.numbers), lists(table.labels), table.n_dropped
+
+    with warnings.catch_warnings(action="ignore"):
+        plain = outcome()
+        with mock.patch.object(TextTable, "plain", return_value=None):
+            assert plain == outcome()

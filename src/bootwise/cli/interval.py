@@ -80,6 +80,8 @@ def interval(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
@@ -114,6 +116,8 @@ def interval(
             identifiers=[name for name in names(cluster) if name not in names(by) + names(strata)],
             decimal=decimal,
             drop_missing=drop_missing,
+            keep_case=keep_case,
+            sheet=sheet,
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")

@@ -14,7 +14,12 @@ class Format(StrEnum):
 
 
 File = Annotated[
-    str, Argument(metavar="FILE", help="A CSV, TSV or Parquet file, or - for standard input.")
+    str,
+    Argument(
+        metavar="FILE",
+        help="A CSV, TSV, Excel, Parquet or JSON lines file, perhaps compressed, "
+        "or - for standard input.",
+    ),
 ]
 Strata = Annotated[
     list[str] | None, Option(metavar="NAMES", help="Resample within the levels of these columns.")
@@ -31,6 +36,12 @@ DropMissing = Annotated[
 ]
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="The decimal mark, . or , if the file leaves it open.")
+]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="A workbook's sheet. By default the first that fits.")
+]
+KeepCase = Annotated[
+    bool, Option("--keep-case", help="Labels that differ in letter case are different groups.")
 ]
 Output = Annotated[Format, Option("--format", case_sensitive=False, help="How to print results.")]
 Plot = Annotated[

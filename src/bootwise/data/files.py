@@ -1,9 +1,8 @@
-"""Columns of numbers and labels from a CSV, TSV or Parquet file."""
+"""Columns of numbers and labels from a CSV, TSV, Excel, Parquet or JSON lines file."""
 
 import re
-import shutil
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,19 +14,15 @@ from numpy.typing import NDArray
 
 from bootwise.data.reader import cells
 from bootwise.data.reader.cells import PROVES
+from bootwise.data.reader.formats import open_source
+from bootwise.data.reader.labels import LabelColumn, group_column, identifier_column
 from bootwise.data.reader.scan import Scan
-from bootwise.data.reader.sources import ParquetTable, Source
 from bootwise.data.reader.sql import connect
-from bootwise.data.reader.text_table import TextTable
+from bootwise.data.reader.stage import Stage
+from bootwise.data.reader.unpacking import damaged
+from bootwise.data.text import regular_file
 from bootwise.messages import listing, unknown
 
-_OTHER_FORMATS = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a workbook or a zip archive. Save the table as CSV",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed. Decompress it first",
-    rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"': "JSON. Save the table as CSV or Parquet",
-    rb"\0?.\0.\0": "UTF-16 without a byte order mark, or not text. Save it as CSV in UTF-8",
-    rb"ARROW1|%PDF|\x89PNG|\x93NUMPY|SQLite format": "not CSV, TSV or Parquet. Save it as one",
-}
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")  # as R and pandas write row indices
 
 
@@ -40,7 +35,41 @@ class FileTable:
     n_dropped: int
 
 
-def read_table(
+@dataclass(frozen=True)
+class OpenTable:
+    """A file's chosen columns, checked in full but not yet in memory."""
+
+    _stage: Stage
+    _numbers: Mapping[str, str]  # SQL
+    _labels: Mapping[str, LabelColumn]
+    _complete: str  # SQL
+    n_dropped: int
+
+    @property
+    def n_rows(self) -> int:
+        """In the file, with those that are dropped."""
+        return self._stage.n_rows
+
+    def read(self, start: int, stop: int) -> FileTable:
+        """The complete rows among these."""
+        outputs = [*self._numbers.values(), *(each.sql for each in self._labels.values())]
+        query = f"""SELECT {", ".join(f"{sql} AS a{n}" for n, sql in enumerate(outputs))} FROM cells
+            WHERE position >= {start} AND position < {stop} AND {self._complete}"""
+        arrays = map(np.asarray, self._stage.connection.execute(query).fetchnumpy().values())
+        numbers = {name: next(arrays) for name in self._numbers}
+        labels = {name: each.decode(next(arrays)) for name, each in self._labels.items()}
+        n_read = len(next(iter((numbers | labels).values())))
+        return FileTable(numbers, labels, min(stop, self.n_rows) - start - n_read)
+
+
+def read_table(source: str, **options: Any) -> FileTable:
+    """All rows of the columns that `open_table` finds."""
+    with open_table(source, **options) as table:
+        return table.read(0, table.n_rows)
+
+
+@contextmanager
+def open_table(
     source: str,
     *,
     numbers: Sequence[str] | None,
@@ -48,8 +77,11 @@ def read_table(
     identifiers: Sequence[str] = (),
     decimal: str | None = None,
     drop_missing: bool = False,
-) -> FileTable:
-    """Read columns from a CSV, TSV or Parquet file.
+    text_as_labels: bool = False,
+    keep_case: bool = False,
+    sheet: str | None = None,
+) -> Iterator[OpenTable]:
+    """Find and check columns in a file of any format, which may be compressed.
 
     Parameters
     ----------
@@ -66,6 +98,12 @@ def read_table(
         The decimal mark, ``"."`` or ``","``. By default the numbers themselves tell.
     drop_missing
         Leave out and count the rows that lack a wanted cell, instead of refusing the file.
+    text_as_labels
+        Read those of `numbers` that hold no number at all as labels, instead of refusing them.
+    keep_case
+        Labels that differ in letter case are different groups.
+    sheet
+        The name or number of a workbook's sheet. By default the first that has the columns.
 
     Raises
     ------
@@ -77,12 +115,28 @@ def read_table(
     label_names = [*labels, *identifiers]
     try:
         with TemporaryDirectory() as folder, connect(scratch := Path(folder)) as connection:
-            path = _regular_file(source, scratch / "input")
-            table = _open_table(connection, path, scratch, [*(numbers or ()), *label_names])
-            scan = Scan(connection, table, *_choose_columns(table.names, numbers, label_names))
+            path = regular_file(source, scratch / "input")
+            table = open_source(connection, path, scratch, [*(numbers or ()), *label_names], sheet)
+            numeric, named, unnamed = _choose_columns(table.names, numbers, label_names)
+            either = {
+                name: n for name, n in numeric.items() if text_as_labels and name not in named
+            }
+            named |= either
+            stage = Stage(
+                connection, table, {*numeric.values()}, {*named.values()}, unnamed, decimal
+            )
+            scan = Scan(stage, numeric, named)
+            scan.settle(either)
             scan.check_totals()
-            values = scan.numbers(decimal)
-            complete = scan.complete_rows(drop_missing)
+            values = scan.values_sql(decimal)
+            complete, n_dropped = scan.complete_sql(drop_missing)
+            columns = {
+                name: identifier_column(stage, n, name, complete)
+                if name in identifiers
+                else group_column(stage, n, name, complete, keep_case=keep_case)
+                for name, n in scan.labels.items()
+            }
+            yield OpenTable(stage, values, columns, complete, n_dropped)
     except OSError as error:
         raise ValueError(f"Cannot read {source!r}: {error.strerror}.") from None
     except UnicodeError:
@@ -90,50 +144,7 @@ def read_table(
             "The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
         ) from None
     except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as error:
-        cause = str(error).splitlines()[0]
-        raise ValueError(f"The file is damaged or incomplete ({cause}). Export it again.") from None
-    n_dropped = int(np.count_nonzero(~complete))
-    kept = complete if n_dropped else slice(None)
-    return FileTable(
-        {name: column[kept] for name, column in values.items()},
-        {
-            name: cells.clean_labels(column[kept], name, merge=name not in identifiers)
-            for name, column in scan.labels.items()
-        },
-        n_dropped,
-    )
-
-
-def _regular_file(source: str, copy: Path) -> Path:
-    """The file at `source`, or a copy if it is a stream, which can be read only once."""
-    path = Path(source)
-    if source != "-":
-        if path.is_file():
-            return path
-        if not path.exists():
-            raise ValueError(f"There is no file {source!r}. Give the path of one local file.")
-        if path.is_dir():
-            raise ValueError(f"{source!r} is a folder. Give the path of one file in it.")
-    with copy.open("wb") as file:
-        if source == "-":
-            shutil.copyfileobj(sys.stdin.buffer, file)
-        else:
-            with path.open("rb") as pipe:
-                shutil.copyfileobj(pipe, file)
-    return copy
-
-
-def _open_table(
-    connection: duckdb.DuckDBPyConnection, path: Path, scratch: Path, wanted: Sequence[str]
-) -> Source:
-    with path.open("rb") as file:
-        start = file.read(64)
-    if re.match(rb"PAR1[^\w,;\t\r\n ]", start):  # not a header that names the gene PAR1
-        return ParquetTable(connection, path)
-    for magic, complaint in _OTHER_FORMATS.items():
-        if re.match(magic, start):
-            raise ValueError(f"The file is {complaint}.")
-    return TextTable(connection, path, scratch, wanted)
+        raise damaged(error) from None
 
 
 def _choose_columns(

@@ -1,20 +1,14 @@
 """The cells of one column, read as numbers or as labels.
 
 SQL sorts every cell into a `Kind` in a single pass. What depends on the whole file, such as the
-decimal mark, is then settled on the arrays.
+decimal mark, is settled afterwards.
 """
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from enum import IntEnum
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from bootwise.data.reader.sql import literal
-from bootwise.messages import listing, warn
 
 
 class Kind(IntEnum):
@@ -31,13 +25,19 @@ PROVES = {".": Kind.POINT, ",": Kind.COMMA}
 AMBIGUOUS = {".": Kind.POINT_OR_THOUSANDS, ",": Kind.COMMA_OR_THOUSANDS}
 OTHER_MARK = {".": ",", ",": "."}
 
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N")
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N")
+MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
 _SPACES = " \t\u00a0\u202f"
 _MINUS = "\u2212"
 _GAP = f"[{_SPACES}'\u2019]"  # between thousands, under either decimal mark
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 _FIRST_GROUP = r"[-+]?[1-9]\d{0,2}"
 _NUMBER_LIKE = re.compile(rf"[-+{_MINUS}]?[.,]?\d([\d.,]|{_GAP})*(e[-+]?\d+)?|true|false", re.I)
+_AMOUNT = rf"\s*[-+{_MINUS}]?\d(?:[\d.,]|{_GAP})*"
+_CURRENCY = "[A-Z]{0,2}[$\u00a2-\u00a5\u20a0-\u20bf]"
+_WITH_SYMBOL = re.compile(rf"[-(]?({_CURRENCY}){_AMOUNT}\)?|{_AMOUNT}({_CURRENCY}|%)")
+_IN_BRACKETS = re.compile(rf"\({_AMOUNT}\)")
+_DURATION = re.compile(r"-?(\d+ days?,? ?)?\d+:\d\d(:\d\d)?([.,]\d+)?|-?\d+ days?")
 
 
 def looks_numeric(cell: str) -> bool:
@@ -45,7 +45,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def looks_missing(cell: str) -> bool:
-    return cell.strip() in _MISSING
+    return cell.strip() in MISSING
 
 
 def text_value_sql(cell: str) -> str:
@@ -69,10 +69,10 @@ def text_value_sql(cell: str) -> str:
 def text_kind_sql(cell: str, value: str) -> str:
     """SQL for the `Kind` of a text cell, given what `text_value_sql` made of it."""
     tidy = _tidy(cell)
-    missing = ", ".join(map(literal, _MISSING))
     return f"""CASE
         WHEN {value} IS NULL OR NOT isfinite({value}) THEN
-            if(coalesce({tidy}, '') IN ({missing}), {Kind.MISSING}, {Kind.DAMAGED})
+            if(isnan({value}) OR coalesce({tidy}, '') IN {MISSING_SQL},
+                {Kind.MISSING}, {Kind.DAMAGED})
         WHEN contains({cell}, '_') OR prefix({cell}, '+-') THEN {Kind.DAMAGED}
         WHEN contains({cell}, ',') THEN {_marked_kind(cell, value, ",")}
         WHEN contains({cell}, '.') THEN {_marked_kind(cell, value, ".")}
@@ -106,7 +106,7 @@ def _marked_kind(cell: str, value: str, mark: str) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return f"replace(trim({cell}, '{_SPACES}'), '{_MINUS}', '-')"
+    return f"replace({trimmed_sql(cell)}, '{_MINUS}', '-')"
 
 
 def _grouped(cell: str, separator: str, marks: str) -> str:
@@ -118,46 +118,38 @@ def _cast_either_mark(cell: str) -> str:
     return f"try_cast(replace({cell}, ',', '.') AS DOUBLE)"
 
 
-def label_sql(cell: str) -> str:
-    """SQL for a text cell without the spaces around it."""
-    padded = f"ascii({cell}) IN (9, 32, 160) OR suffix({cell}, ' ') OR suffix({cell}, chr(160))"
-    return f"CASE WHEN {padded} THEN trim({cell}, '{_SPACES}') ELSE {cell} END"
+def trimmed_sql(cell: str) -> str:
+    return f"trim({cell}, '{_SPACES}')"
 
 
-def clean_labels(labels: NDArray[Any], column: str, *, merge: bool) -> NDArray[Any]:
-    """Warn of labels that may be missing values and, if asked, merge alike spellings."""
-    if labels.dtype != object:
-        return labels
-    distinct = set(labels) if merge else set()
-    # 'NA' may be North America and 'None' a dose, so such labels are kept, but not silently.
-    if found := sorted(set(_MISSING).intersection(distinct or labels)):
-        warn(
-            f"Column {column!r} holds {listing(found)}, read as a label like any other. "
-            "If it means missing, empty those cells and pass --drop-missing."
+def padded_sql(cell: str) -> str:
+    """SQL for whether a cell may have spaces around it. Trimming costs many times more."""
+    return f"({_may_start_with_space(cell)} OR suffix({cell}, ' ') OR suffix({cell}, chr(160)))"
+
+
+def blank_sql(cell: str) -> str:
+    return f"if({_may_start_with_space(cell)}, {trimmed_sql(cell)} = '', {cell} IS NULL)"
+
+
+def _may_start_with_space(cell: str) -> str:
+    return f"({cell} < '!' OR {cell} >= chr(160))"
+
+
+def advice(cell: str) -> str | None:
+    """What to do about a cell that holds a quantity, but not as a plain number."""
+    if _DURATION.fullmatch(cell):
+        return "Convert times and durations to numbers of one unit, such as seconds."
+    if _IN_BRACKETS.fullmatch(cell):
+        return "If brackets mean a negative amount, write it with a minus sign."
+    if found := _WITH_SYMBOL.fullmatch(cell):
+        return (
+            f"Remove {found[1] or found[2]!r} from the cells: in a spreadsheet, format the column "
+            "as plain numbers, or give the workbook itself."
         )
-    return _merge_spellings(labels, distinct, column) if distinct else labels
+    return None
 
 
-def _merge_spellings(labels: NDArray[Any], distinct: set[str], column: str) -> NDArray[Any]:
-    """Give labels that differ only in letter case or spaces their commonest spelling."""
-    spellings = defaultdict(list)
-    for label in distinct:
-        spellings[fold(label)].append(label)
-    clashes = [sorted(group) for group in spellings.values() if len(group) > 1]
-    if not clashes:
-        return labels
-    counts = Counter(labels)
-    commonest = {label: max(group, key=counts.__getitem__) for group in clashes for label in group}
-    example = min(clashes)
-    warn(
-        f"Column {column!r} has labels that differ only in letter case or spaces, such as "
-        f"{listing(example)}, which are all read as {commonest[example[0]]!r}. "
-        "If they are different groups, rename them."
-    )
-    return np.fromiter(map(commonest.get, labels, labels), dtype=object, count=len(labels))
-
-
-def fold(name: str) -> str:
+def fold(name: str, *, keep_case: bool = False) -> str:
     """A name or label without the differences that a reader would overlook."""
     visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
-    return " ".join(visible.casefold().split())
+    return " ".join((visible if keep_case else visible.casefold()).split())

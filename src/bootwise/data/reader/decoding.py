@@ -17,7 +17,7 @@ _BLOCK_BYTES = 1 << 18
 def as_utf8(path: Path, copy: Path) -> Path:
     """The file itself where it will do, as copying takes longer than reading; or else `copy`."""
     evidence, returns, feeds = b"", 0, 0
-    for block in _blocks(path):
+    for block in blocks(path):
         # The first accent, which alone tells the encoding, may lie far down.
         if not evidence or (evidence.isascii() and not block.isascii()):
             evidence = block
@@ -40,7 +40,7 @@ def as_utf8(path: Path, copy: Path) -> Path:
     return copy
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def blocks(path: Path) -> Iterator[bytes]:
     """The file in pieces that cut no character in two."""
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES):

@@ -1,9 +1,11 @@
 """The table in a CSV or TSV file: its delimiter, its header and the rows below."""
 
+import copy
 import csv
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
@@ -11,16 +13,19 @@ from typing import NamedTuple, TextIO
 
 from duckdb import DuckDBPyConnection
 
-from bootwise.data.reader.cells import fold, looks_missing, looks_numeric
-from bootwise.data.reader.decoding import as_utf8
+from bootwise.data.reader.cells import MISSING, fold, looks_missing, looks_numeric
+from bootwise.data.reader.decoding import blocks
+from bootwise.data.reader.sources import Source
 from bootwise.data.reader.sql import file_literal, literal
 from bootwise.messages import counted, warn
 
-_TOP_LINES = 200  # searched for the header
+TOP_LINES = 200  # searched for the header
 _NO_DELIMITER = "\x1f"
 _DECIMAL_COMMA = re.compile(r"(^|[;\t|])([^\w,;\t|\n]*\d[\d. \u00a0]*),(?=\d+ *([;\t|]|$))", re.M)
 _QUOTED = re.compile(r'"[^"]*"|"')
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_DIGITS_APART = re.compile(rb"_(?<=\d_)\d")
+_FOOT_BYTES = 2**15
 _SUMMARY = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|mean|average)\s*:?\s*"
 
 
@@ -42,27 +47,52 @@ class _Row(NamedTuple):
         )
 
 
-class TextTable:
-    """A `Source` for delimited text. `wanted` are column names, which help to find the header."""
+class _Clues(NamedTuple):
+    may_have_summary: bool
+    misread_as_numbers: bool  # DuckDB takes 1_0 for 10 and +-1 for -1
+
+
+class TextTable(Source):
+    """Delimited text in UTF-8. `wanted` are column names, which help to find the header."""
 
     def __init__(
-        self, connection: DuckDBPyConnection, path: Path, scratch: Path, wanted: Sequence[str]
+        self,
+        connection: DuckDBPyConnection,
+        path: Path,
+        scratch: Path,
+        wanted: Sequence[str],
+        *,
+        is_sheet: bool = False,
     ) -> None:
-        self._connection = connection
-        self._path = as_utf8(path, scratch / "decoded.csv")
+        self._connection, self._path, self.stores_numbers = connection, path, is_sheet
         with self._open() as file:
-            lines = list(islice(file, _TOP_LINES))
-        self._delimiter = _sniff_delimiter(connection, lines, scratch / "top.csv")
+            lines = list(islice(file, TOP_LINES))
+        self._delimiter = (
+            "," if is_sheet else _sniff_delimiter(connection, lines, scratch / "top.csv")
+        )
         top = list(_rows(iter(lines), self._delimiter))
         self._header = _find_header(top, wanted)
-        self.names: Sequence[str] = _column_names(self._header, top)
-        self.types: Sequence[str] = ["VARCHAR"] * len(self.names)
+        self.names = _column_names(self._header, top)
+        self.types = ["VARCHAR"] * len(self.names)
         # Semicolons are what spreadsheets write where the comma is the decimal mark.
         self.usual_decimal = None if self._delimiter == ";" else "."
         if len(self.names) == 1:
             self._delimiter = _NO_DELIMITER  # any comma is then part of the number
             self._warn_of_gaps(lines)
-        self.rows_sql = self._rows_sql(self._without_title(scratch / "table.csv"))
+        self._table = self._without_title(scratch / "table.csv")
+        self.rows_sql = self._rows_sql()
+
+    def plain(self, columns: Collection[int], mark: str) -> Source | None:
+        if mark == self._delimiter or (self.stores_numbers and mark != "."):
+            return None
+        if self._clues.misread_as_numbers:
+            return None
+        plain = copy.copy(self)
+        plain.types = ["DOUBLE" if n in columns else kind for n, kind in enumerate(self.types)]
+        missing = ", ".join(map(literal, MISSING))
+        options = f"decimal_separator = {literal(mark)}, nullstr = [{missing}]"
+        plain.rows_sql = self._read_sql(plain.types, options)
+        return plain
 
     def check_rows(self) -> None:
         blank = literal(f' \t\r\n"{self._delimiter}')
@@ -84,8 +114,23 @@ class TextTable:
         return next(islice(self._body(), index, None)).first_line
 
     def summary_sql(self, columns: Sequence[int]) -> str:
+        if not self._clues.may_have_summary:
+            return "false"
         tests = [f"regexp_full_match(c{column}, {literal(_SUMMARY)})" for column in columns]
         return f"coalesce({' OR '.join(tests) or 'false'}, false)"
+
+    @cached_property
+    def _clues(self) -> _Clues:
+        """Searching the bytes takes a tenth as long as testing each cell."""
+        has_total = is_odd = False
+        end = b""
+        for block in blocks(self._table):
+            body = block if end else block.partition(b"\n")[2]
+            has_total = has_total or _holds(body, b"otal") or _holds(body, b"OTAL")
+            is_odd = is_odd or _holds(body, b"+-")
+            is_odd = is_odd or (b"_" in body and _DIGITS_APART.search(body) is not None)
+            end = end[-_FOOT_BYTES:] + block[-_FOOT_BYTES:]
+        return _Clues(has_total or re.search(_SUMMARY.encode(), end) is not None, is_odd)
 
     def _open(self) -> TextIO:
         return self._path.open(encoding="utf-8-sig")
@@ -98,28 +143,31 @@ class TextTable:
                 if row.filled or (len(self.names) == 1 and row.cells == [""]):
                     yield row
 
-    def _rows_sql(self, path: Path) -> str:
+    def _rows_sql(self) -> str:
         columns = [f"c{column}" for column in range(len(self.names))]
         # Comparing is much faster than trimming, and settles every cell that starts with a sign.
         filled = [f"{cell} >= '!' OR trim({cell}, ' \t') != ''" for cell in columns]
         if len(columns) == 1:
             filled.append("c0 = ''")  # pandas writes a missing value as "" to keep its row
-        return f"""FROM read_csv(
-            {file_literal(path)}, auto_detect = false, header = true,
-            columns = {{{", ".join(f"{cell}: 'VARCHAR'" for cell in columns)}}},
-            delim = {literal(self._delimiter)}, quote = '"', escape = '"',
-            allow_quoted_nulls = false, store_rejects = true,
-            compression = 'none', hive_partitioning = false
-        ) WHERE CASE {" ".join(f"WHEN {test} THEN true" for test in filled)} ELSE false END"""
+        rows = self._read_sql(self.types, "allow_quoted_nulls = false, store_rejects = true")
+        tests = " ".join(f"WHEN {test} THEN true" for test in filled)
+        return f"{rows} WHERE CASE {tests} ELSE false END"
 
-    def _without_title(self, copy: Path) -> Path:
+    def _read_sql(self, types: Sequence[str], options: str) -> str:
+        return f"""FROM read_csv(
+            {file_literal(self._table)}, auto_detect = false, header = true,
+            columns = {{{", ".join(f"c{n}: '{kind}'" for n, kind in enumerate(types))}}},
+            delim = {literal(self._delimiter)}, quote = '"', escape = '"',
+            compression = 'none', hive_partitioning = false, {options})"""
+
+    def _without_title(self, rest: Path) -> Path:
         if self._header.first_line == 1:
             return self._path
-        with self._open() as file, copy.open("w", encoding="utf-8", newline="\n") as table:
+        with self._open() as file, rest.open("w", encoding="utf-8", newline="\n") as table:
             for _ in range(self._header.first_line - 1):
                 file.readline()
             shutil.copyfileobj(file, table)
-        return copy
+        return rest
 
     def _warn_of_gaps(self, lines: list[str]) -> None:
         if "\n\n" in "".join(lines[self._header.last_line :]).strip():
@@ -127,6 +175,11 @@ class TextTable:
                 f"Column {self.names[0]!r} has empty rows, which are skipped. "
                 "In a file of one column they may be missing values."
             )
+
+
+def _holds(block: bytes, word: bytes) -> bool:
+    """One byte is looked for far faster than several, and is often not there."""
+    return all(letter in block for letter in word) and word in block
 
 
 def _sniff_delimiter(connection: DuckDBPyConnection, lines: list[str], sample: Path) -> str:

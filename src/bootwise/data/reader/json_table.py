@@ -1,0 +1,49 @@
+"""Records in JSON: one on each line, or all in one array."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from bootwise.data.reader.sources import Source
+from bootwise.data.reader.sql import file_literal, literal
+
+
+class JsonTable(Source):
+    """Its columns are the keys of all records. One nested in another is named ``outer.inner``."""
+
+    stores_numbers = True
+
+    def __init__(self, connection: DuckDBPyConnection, path: Path) -> None:
+        records = f"""read_json_objects({file_literal(path)},
+            format = 'auto', compression = 'uncompressed', hive_partitioning = false)"""
+        query = f"SELECT json_group_structure(json), count(*) FROM {records}"
+        [(described, n_records)] = connection.execute(query).fetchall()
+        structure = json.loads(described or "null")
+        if not isinstance(structure, dict) or (n_records == 1 and _is_nested(structure)):
+            raise ValueError(
+                "The JSON is not a list of records. Write one object for each row, as "
+                "to_json(orient='records', lines=True) does in pandas."
+            )
+        keys = list(_keys(structure))
+        self.names = [".".join(each) for each in keys]
+        self.types = ["VARCHAR"] * len(keys)
+        cells = (f"json ->> {literal(_pointer(each))} AS c{n}" for n, each in enumerate(keys))
+        self.rows_sql = f"FROM (SELECT {', '.join(cells)} FROM {records})"
+
+
+def _is_nested(structure: dict[str, Any]) -> bool:
+    return any(isinstance(value, dict | list) for value in structure.values())
+
+
+def _keys(structure: dict[str, Any]) -> Iterator[Sequence[str]]:
+    for key, value in structure.items():
+        inner = _keys(value) if isinstance(value, dict) else [()]
+        yield from ((key, *rest) for rest in inner)
+
+
+def _pointer(keys: Sequence[str]) -> str:
+    """RFC 6901, under which no character of a key has a meaning."""
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
