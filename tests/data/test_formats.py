@@ -144,6 +144,11 @@ def test_stored_number_is_never_read_as_thousands(read):
         read('{"x": 1.234}\n{"x": 2}\n', decimal=",")
 
 
+def test_numbers_typed_into_a_sheet_as_text(read):
+    book = workbook(data=[["x", "y"], ["1.013,16", "1.846"], ["0,5", 12]])
+    assert read(book, decimal=",") == {"x": [1013.16, 0.5], "y": [1846, 12]}
+
+
 def test_json_keys(read):
     lines = (
         '{"id": 123456789012345678901234567890, "a/b": 1, "A/B": 2, "m": {"ms": 3}, "tags": [1]}\n'
@@ -168,7 +173,8 @@ def tarred():
 
 MISTAKES = {
     "The JSON is not a list of records": pd.DataFrame(RECORDS).to_json(),
-    "in line 3": '{"x": 1}\n{"x":\n{"x": 3}\n',
+    "JSON below a comment or a code fence": "// exported today\n" + LINES,
+    "damaged or incomplete (Malformed JSON, at byte": '{"x": 1}\n{"x":\n{"x": 3}\n',
     "The file is damaged or incomplete (Compressed file ended": gzip.compress(CSV)[:-9],
     "The file is damaged or incomplete": zipped({"[Content_Types].xml": "<"}),
     "The zip archive holds 2 files ('a.csv', 'b.csv')": zipped({"a.csv": CSV, "b.csv": CSV}),

@@ -18,6 +18,9 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"')
 _OTHERS = {
     rb"\0?.\0.\0": "UTF-16 without a byte order mark, or not text. Save it as CSV in UTF-8",
     rb"(?s).{257}ustar": "a tar archive. Unpack it and give the path of one file",
+    rb'((//|#|```).*\n)+[\s\[]*\{\s*"': (
+        "JSON below a comment or a code fence, which JSON does not allow. Remove those lines"
+    ),
     rb"ARROW1|%PDF|\x89PNG|\x93NUMPY|SQLite format|\x80[\x02-\x05]|RDX\d|X\n\0\0": (
         "not CSV, TSV, Excel, Parquet or JSON lines. Save it as one"
     ),
@@ -35,11 +38,14 @@ def open_source(
     path = unpacked(path, scratch / "unpacked")
     start = first_bytes(path)
     if _WORKBOOK.match(start):
-        from bootwise.data.reader.workbook import sheet_as_csv
+        from bootwise.data.reader.workbook import choose_sheet, stores_lookalikes, write_csv
 
         path = unpacked(path, scratch / "unpacked twice")  # a compressed workbook has limits too
-        text = sheet_as_csv(path, scratch / "sheet.csv", sheet, wanted)
-        return TextTable(connection, text, scratch, wanted, is_sheet=True)
+        chosen = choose_sheet(path, sheet, wanted)
+        text = write_csv(chosen, scratch / "sheet.csv")
+        table = TextTable(connection, text, scratch, wanted, delimiter=",")
+        table.stores_numbers = stores_lookalikes(chosen)
+        return table
     if sheet is not None:
         raise ValueError("The file is not a workbook, so it has no sheets. Leave out --sheet.")
     if is_parquet(start):

@@ -62,14 +62,12 @@ class TextTable(Source):
         scratch: Path,
         wanted: Sequence[str],
         *,
-        is_sheet: bool = False,
+        delimiter: str | None = None,
     ) -> None:
-        self._connection, self._path, self.stores_numbers = connection, path, is_sheet
+        self._connection, self._path = connection, path
         with self._open() as file:
             lines = list(islice(file, TOP_LINES))
-        self._delimiter = (
-            "," if is_sheet else _sniff_delimiter(connection, lines, scratch / "top.csv")
-        )
+        self._delimiter = delimiter or _sniff_delimiter(connection, lines, scratch / "top.csv")
         top = list(_rows(iter(lines), self._delimiter))
         self._header = _find_header(top, wanted)
         self.names = _column_names(self._header, top)
@@ -83,9 +81,7 @@ class TextTable(Source):
         self.rows_sql = self._rows_sql()
 
     def plain(self, columns: Collection[int], mark: str) -> Source | None:
-        if mark == self._delimiter or (self.stores_numbers and mark != "."):
-            return None
-        if self._clues.misread_as_numbers:
+        if mark == self._delimiter or self._clues.misread_as_numbers:
             return None
         plain = copy.copy(self)
         plain.types = ["DOUBLE" if n in columns else kind for n, kind in enumerate(self.types)]

@@ -53,7 +53,9 @@ def unpacked(path: Path, copy: Path) -> Path:
 
 
 def damaged(cause: object) -> ValueError:
-    first_line = str(cause).partition("\n")[0].rstrip(". ")
+    # DuckDB names its class of error and the file, which may be a temporary copy.
+    first_line = re.sub(r'^.*? Error: | in file ".*?"', "", str(cause).partition("\n")[0])
+    first_line = first_line.rstrip(". ")
     return ValueError(f"The file is damaged or incomplete ({first_line}). Export it again.")
 
 

@@ -20,19 +20,30 @@ MAX_CELLS = 100_000_000
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
-def sheet_as_csv(path: Path, copy: Path, name: str | None, wanted: Sequence[str]) -> Path:
+def choose_sheet(path: Path, name: str | None, wanted: Sequence[str]) -> calamine.CalamineSheet:
     """The named sheet, or else the first that has the `wanted` column names."""
     _check_extent(path)
     try:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-            sheet = _first_fitting(book, wanted) if name is None else _named(book, name)
+            return _first_fitting(book, wanted) if name is None else _named(book, name)
     except calamine.PasswordError:
         raise ValueError("The workbook has a password. Save a copy without one.") from None
     except calamine.CalamineError as error:
         raise damaged(error) from None
+
+
+def write_csv(sheet: calamine.CalamineSheet, copy: Path) -> Path:
     with copy.open("w", encoding="utf-8", newline="") as text:
         csv.writer(text, lineterminator="\n").writerows(_rows(sheet))
     return copy
+
+
+def stores_lookalikes(sheet: calamine.CalamineSheet) -> bool:
+    """Whether a stored number, once written out, looks like thousands: 1.234."""
+    numbers = (cell for row in sheet.iter_rows() for cell in row if isinstance(cell, float))
+    return any(
+        1 < abs(each) < 1000 and round(each, 3) == each != round(each, 2) for each in numbers
+    )
 
 
 def _check_extent(path: Path) -> None:
