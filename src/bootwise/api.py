@@ -22,8 +22,8 @@ from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult
 from bootwise.inference.tables import Provenance
 from bootwise.messages import counted, warn
+from bootwise.schemes.base import Scheme, resolve_scheme
 from bootwise.schemes.dirichlet import Dirichlet
-from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 from bootwise.stats.base import Traits
 
@@ -39,7 +39,7 @@ def bootstrap(
     cluster: Any = None,
     per_cluster: str | None = None,
     frequencies: Any = None,
-    scheme: Parametric | None = None,
+    scheme: Scheme | None = None,
     n_resamples: int = 9999,
     nan_policy: str = "raise",
     rng: Seed = None,
@@ -72,8 +72,9 @@ def bootstrap(
         First reduce each cluster to one row, as for revenue or conversion per user.
     frequencies : name or array, optional
         How many times each row was observed.
-    scheme : bootwise.schemes.Parametric, optional
-        Simulate from a model instead of drawing rows.
+    scheme : one of bootwise.schemes, optional
+        Instead of drawing independent rows: `Blocks` or `Stationary` for a time series, `Wild` or
+        `Residual` for a regression, `Subsample` for m rows out of n, `Parametric` for a model.
     n_resamples : int
     nan_policy : {"raise", "omit", "propagate"}
         ``"omit"`` drops each row with a missing value in a column that is used, once, before
@@ -108,7 +109,7 @@ def _resample(
     data: Any,
     statistic: Any,
     options: DataOptions,
-    scheme: Parametric | Dirichlet | None,
+    scheme: Scheme | None,
     n_resamples: int,
     rng: Seed,
     runner: Runner,
@@ -117,9 +118,10 @@ def _resample(
     check_memory(count, 1)
     built = assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
     runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
-    dataset = built.dataset
-    unit = "simulated row" if isinstance(scheme, Parametric) else dataset.unit
-    provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend)
+    dataset, scheme = built.dataset, resolve_scheme(scheme)
+    resampled = scheme.describe([job.source for job in built.jobs], dataset.unit)
+    unit = scheme.unit(dataset.unit)
+    provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend, resampled)
     return BootstrapResult(extended(runs, count), built.outputs, built.labels, provenance)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.data.dataset import Columns, DataOptions, Dataset, prepare, used_columns
+from bootwise.data.dataset import Columns, DataOptions, Dataset, prepare
 from bootwise.data.parts import Part, Sample, Units, join
 from bootwise.data.table import Table
 from bootwise.engine.job import Job
@@ -15,9 +15,8 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.components import Output
 from bootwise.inference.labels import Labels
 from bootwise.messages import listing
-from bootwise.schemes.dirichlet import Dirichlet
-from bootwise.schemes.parametric import Parametric
-from bootwise.schemes.streams import Purpose, Stream
+from bootwise.schemes.base import Scheme, Setting, resolve_scheme
+from bootwise.schemes.streams import Stream
 from bootwise.stats.base import UNBOUNDED, Term, Traits
 from bootwise.stats.registry import Request, requests
 
@@ -45,29 +44,29 @@ def assemble(
     data: Any,
     statistic: Any,
     options: DataOptions,
-    scheme: Parametric | Dirichlet | None,
+    scheme: Scheme | None,
     stream: Stream,
     runner: Runner,
 ) -> Assembly:
-    asked = requests(statistic)
-    if bayesian := isinstance(scheme, Dirichlet):
+    asked, scheme = requests(statistic), resolve_scheme(scheme)
+    scheme.check(options)
+    if scheme.fractional:
         asked = [each.of_weights() for each in asked]
-    else:
-        _check_scheme(scheme, options)
-    as_rows = isinstance(scheme, Parametric) or any(each.statistic.as_rows for each in asked)
+    as_rows = scheme.as_rows or any(each.statistic.as_rows for each in asked)
     dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
     jobs: list[Job] = []
     outputs, keys = [], []
     for number, (part, columns) in enumerate(_parts(dataset, asked)):
-        bound = list(_bind(part, asked, columns, dataset.several))
+        bound = list(_bind(part, asked, columns, dataset.several, scheme.simulates))
         terms = [each.term for each in bound]
-        ordered = any(term.needs_order for term in terms)
-        job = Job(terms, part.units, stream.child(number), runner, ordered, bayesian)
-        if isinstance(scheme, Parametric):
-            job = _with_model(job, scheme, part, asked, columns[0], len(dataset.parts))
+        ordered, own = any(term.needs_order for term in terms), stream.child(number)
+        jackknives = (term.leave_one_out() for term in terms)
+        setting = Setting(part, columns[0], len(dataset.parts), own, ordered, jackknives)
+        rebind = partial(_rebound, asked, columns[0]) if scheme.simulates else None
+        job = Job(terms, part.units, own, runner, ordered, scheme.sampler(setting), rebind)
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            traits = each.term.traits if job.model is None else _under_model(each.term.traits)
+            traits = _under_model(each.term.traits) if scheme.simulates else each.term.traits
             outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
@@ -120,7 +119,11 @@ def _parts(
 
 
 def _bind(
-    part: Part, asked: Sequence[Request], columns: Sequence[Sequence[Columns]], several: bool
+    part: Part,
+    asked: Sequence[Request],
+    columns: Sequence[Sequence[Columns]],
+    several: bool,
+    simulated: bool = False,
 ) -> Iterator[_Bound]:
     """Sample by sample, then the functions that take all samples at once."""
     together = [several and request.statistic.joint for request in asked]
@@ -132,9 +135,19 @@ def _bind(
         samples = [part.samples[i] for i in positions]
         group = (None, *samples[0].label[1:]) if together[k] else samples[0].label
         n_units = part.units.total if together[k] else part.n_units(samples[0])
-        terms = asked[k].statistic.bind(samples, [columns[i][k] for i in positions], part.units)
+        own = _as_plain_rows(part) if simulated and len(part.samples) == 1 else part
+        terms = asked[k].statistic.bind(
+            [own.samples[i] for i in positions], [columns[i][k] for i in positions], own.units
+        )
         for column, term in terms.items():
             yield _Bound(term, group, asked[k].label, column, n_units)
+
+
+def _as_plain_rows(part: Part) -> Part:
+    """Simulated data come as rows in the user's order, whatever their strata and clusters."""
+    (sample,) = part.samples
+    rows = None if sample.rows is None else np.sort(sample.rows)
+    return Part((Sample(sample.table, sample.label, rows),), Units(np.array([0, len(sample)])))
 
 
 def _labels(
@@ -163,44 +176,6 @@ def _check_estimate(estimate: float, labels: Labels, position: int) -> None:
             "nothing to resample. Look for a constant column, a denominator of 0, or infinite or "
             "huge values."
         )
-
-
-def _check_scheme(scheme: Any, options: DataOptions) -> None:
-    if scheme is None:
-        return
-    if not isinstance(scheme, Parametric):
-        raise TypeError(f"scheme must be made with bw.schemes.Parametric(...), not {scheme!r:.60}.")
-    if options.strata is not None or (options.cluster is not None and not options.per_cluster):
-        raise ValueError(
-            "A parametric scheme draws no rows, so strata and cluster do not apply. Build the "
-            "design into a simulator instead."
-        )
-
-
-def _with_model(
-    job: Job,
-    scheme: Parametric,
-    part: Part,
-    asked: Sequence[Request],
-    columns: Sequence[Columns],
-    n_parts: int,
-) -> Job:
-    if len(part.samples) > 1:
-        raise ValueError(
-            "A parametric scheme fits each sample or group alone. Bootstrap a statistic of one "
-            "sample, and compare them with contrast()."
-        )
-    if scheme.is_fitted and n_parts > 1:
-        raise ValueError(
-            "One fitted distribution cannot describe several groups. Pass 'normal' or a family "
-            "such as scipy.stats.gamma, which is fitted to each."
-        )
-    sample = part.samples[0]
-    table, names = sample.table, used_columns(sample.table, columns)
-    if tuple(names) != table.names:
-        table = table.select(columns[0] if len(asked) == 1 else names)
-    model = scheme.fit(table.take(sample.table_rows()), job.stream.child(Purpose.VARIATES))
-    return replace(job, model=model, rebind=partial(_rebound, asked, columns))
 
 
 def _rebound(asked: Sequence[Request], columns: Sequence[Columns], table: Table) -> list[Term]:

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from bootwise.arrays import Floats, length
+from bootwise.engine import batches
 from bootwise.engine.job import Job, stacked
 from bootwise.engine.runner import Work
+from bootwise.schemes.blocks import Batches, BlockSampler
 from bootwise.schemes.jackknife import LeaveOut
 from bootwise.schemes.multinomial import nested
 from bootwise.schemes.resamples import Indices, Resamples, Weights
@@ -25,7 +27,7 @@ def replication_with_errors(job: Job, chosen: Collection[Term], out: Floats, fir
 
     def both(term: Term, batch: Resamples) -> Floats:
         if term in chosen:
-            return term.with_errors(batch)
+            return _with_errors(job, term, batch)
         values = term.evaluate(batch)
         return np.array([values, np.full_like(values, np.nan)])
 
@@ -52,7 +54,7 @@ def replay_errors(job: Job, term: Term, count: int) -> Floats:
         return np.array([term.simulated(data), np.transpose(errors)])
 
     out = np.empty((2, len(term.estimate), count))
-    if job.model is None and term.has_errors:
+    if job.model is None and (term.has_errors or _batches(job)):
         work = replication_with_errors(own, [term], out, 0)
     else:
         compute = by_nesting if job.model is None else by_refitting
@@ -65,8 +67,8 @@ def observed_errors(job: Job, term: Term, replicates: Floats) -> Floats:
     """The estimate's errors by the same rule; the run's own spread stands in for a nested one."""
     if job.model is not None:
         return _plain_errors(job.rebound(term, job.model.table))
-    if term.has_errors:
-        return term.with_errors(job.observed)[1][:, 0]
+    if term.has_errors or _batches(job):
+        return _with_errors(job, term, job.observed)[1][:, 0]
     own = replace(job, terms=[term])
     return _plain_errors(own) if _suits_jackknife(own) else length(_deviations(replicates), axis=1)
 
@@ -102,6 +104,16 @@ def combination_errors(
     return out, float(combined(observed, own_slopes[:, None])[0])
 
 
+def _batches(job: Job) -> Batches | None:
+    """Under a block scheme they are left out whole, in place of single rows."""
+    return job.plan.deletions if isinstance(job.plan, BlockSampler) else None
+
+
+def _with_errors(job: Job, term: Term, batch: Resamples) -> Floats:
+    own = _batches(job)
+    return batches.with_errors(own, term, batch) if own else term.with_errors(batch)
+
+
 def _footprint(job: Job) -> int:
     return _INFLUENCE_BYTES * max(len(job.units), *(term.n_rows for term in job.terms))
 
@@ -114,11 +126,13 @@ def _plain_errors(job: Job) -> Floats:
 
 
 def _has_influence(job: Job) -> bool:
-    return all(term.has_influence for term in job.terms)
+    return bool(_batches(job)) or all(term.has_influence for term in job.terms)
 
 
 def _influence(job: Job, batch: Resamples, first: int) -> Floats:
     """(outputs, any, resamples), whose squares add up over the middle axis to the variance."""
+    if own := _batches(job):
+        return stacked([batches.influence(own, term, batch) for term in job.terms])
     if _has_influence(job):
         return stacked([term.influence(batch) for term in job.terms])
     lanes = range(len(batch))

@@ -12,7 +12,7 @@ from bootwise.arrays import Floats
 from bootwise.data.parts import Units
 from bootwise.data.table import Table
 from bootwise.engine.runner import Runner, Work
-from bootwise.schemes.dirichlet import DirichletSampler
+from bootwise.schemes.base import Deletions, Plan
 from bootwise.schemes.jackknife import LeaveOut, Pools
 from bootwise.schemes.models import Model
 from bootwise.schemes.multinomial import multinomial
@@ -40,9 +40,18 @@ class Job:
     stream: Stream
     runner: Runner
     ordered: bool  # resamples are drawn as indices, because some term reads them
-    bayesian: bool = False  # weights are Dirichlet
-    model: Model | None = None  # simulates the resamples, under a parametric scheme
+    source: Sampler | None = None  # the scheme's; None draws units with replacement
     rebind: Callable[[Table], list[Term]] | None = None  # the terms, on simulated data
+
+    @property
+    def model(self) -> Model | None:
+        """What simulates the resamples, under a parametric scheme."""
+        return self.source if isinstance(self.source, Model) else None
+
+    @property
+    def plan(self) -> Plan | None:
+        """What draws them, under blocks, subsamples or residuals."""
+        return self.source if isinstance(self.source, Plan) else None
 
     @cached_property
     def estimate(self) -> Floats:
@@ -63,7 +72,7 @@ class Job:
         """One term alone, on other data, with no model."""
         assert self.rebind is not None
         terms = [self.rebind(table)[self.terms.index(term)]]
-        return replace(self, terms=terms, model=None, rebind=None)
+        return replace(self, terms=terms, source=None, rebind=None)
 
     @cached_property
     def population_values(self) -> Floats:
@@ -81,15 +90,12 @@ class Job:
 
     @cached_property
     def sampler(self) -> Sampler:
-        if self.bayesian:
-            return DirichletSampler(self.units, self.stream)
-        return self.model or multinomial(self.units, self.stream, ordered=self.ordered)
+        return self.source or multinomial(self.units, self.stream, ordered=self.ordered)
 
     @property
     def draws_directly(self) -> bool:
         """A shortcut draws no weights, so it serves only a statistic that shares none."""
-        is_multinomial = self.model is None and not self.bayesian
-        return is_multinomial and len(self.terms) == 1 and self.terms[0].has_shortcut
+        return self.source is None and len(self.terms) == 1 and self.terms[0].has_shortcut
 
     @cached_property
     def observed(self) -> Resamples:
@@ -124,7 +130,7 @@ class Job:
         """Work on this job's terms, in batches narrow enough for their temporaries."""
         footprint = max(footprint, *(term.footprint for term in self.terms))
         width = max(1, min(width, _BATCH_MEMORY // max(footprint, 1)))
-        compiled = self.model is None and all(term.compiled for term in self.terms)
+        compiled = self.rebind is None and all(term.compiled for term in self.terms)
         loops = any(term.loops for term in self.terms)
         return Work(compute, out, width, first, len(self.units) * compiled, loops, noun)
 
@@ -132,7 +138,10 @@ class Job:
         self, sampler: Sampler, out: Floats, first: int = 0, noun: str = "resample"
     ) -> Work:
         def compute(start: int, stop: int) -> Floats:
-            return self.evaluate(sampler.draw(start, stop))
+            values = self.evaluate(sampler.draw(start, stop))
+            if isinstance(sampler, Plan) and sampler.shrink != 1:
+                return self.estimate[:, None] + sampler.shrink * (values - self.estimate[:, None])
+            return values
 
         return self.work(compute, out, sampler.width, first=first, noun=noun)
 
@@ -149,11 +158,13 @@ class Job:
 
     @cached_property
     def jackknife(self) -> Jackknife:
-        if not self.ordered:
+        plan: Deletions | None = None if self.plan is None else self.plan.deletions
+        if plan is None and not self.ordered:
             values = [term.leave_one_out() for term in self.terms]
             if all(each is not None for each in values):
                 return Jackknife(stacked(values), Pools.of(self.units))  # type: ignore[arg-type]
-        plan = LeaveOut(self.units, self.stream.child(Purpose.JACKKNIFE), ordered=self.ordered)
+        if plan is None:
+            plan = LeaveOut(self.units, self.stream.child(Purpose.JACKKNIFE), ordered=self.ordered)
         out = np.empty((len(self.estimate), len(plan)))
         self.runner.run([self.evaluation(plan, out, noun="jackknife sample")])
         return Jackknife(plan.restore(out, self.estimate), plan.pools)

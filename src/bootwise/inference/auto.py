@@ -11,7 +11,7 @@ from scipy.special import stdtr
 
 from bootwise.arrays import Flags, Floats
 from bootwise.engine.job import Job
-from bootwise.inference import exact, resampled, studentized
+from bootwise.inference import dependent, exact, resampled, studentized
 from bootwise.inference.components import Contrast, Output
 from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
@@ -32,6 +32,8 @@ def auto(evidence: Evidence) -> Limits:
     component = evidence.component
     if evidence.is_parametric:
         limits = _for_model(evidence)
+    elif evidence.plan is not None:
+        limits = dependent.default(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
     else:
@@ -44,7 +46,7 @@ def auto(evidence: Evidence) -> Limits:
 
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """The terms whose errors the default will need, so that one pass can record them."""
-    if job.model is not None or job.bayesian:
+    if job.source is not None:
         return frozenset()
     wanted = (term for term in job.terms if _is_small(term.traits, job))
     return frozenset(term for term in wanted if not _is_binomial(term.traits, job))
@@ -162,15 +164,4 @@ def _bootstrap_t(evidence: Evidence, *, widen: bool = False) -> Limits:
 
 
 def _at_least_student(evidence: Evidence, limits: Limits) -> Limits:
-    floor = studentized.student(evidence)
-
-    def at(alpha: Floats) -> Floats:
-        own, least = limits.at(alpha), floor(alpha)
-        return np.where(alpha < 0.5, np.fmin(own, least), np.fmax(own, least))
-
-    # Student's limits are not held back by the replicates' range, so its warning is moot.
-    def cautions(alpha: Floats) -> list[str]:
-        own = alpha[at(alpha) == limits.at(alpha)]
-        return limits.cautions(own) if len(own) else []
-
-    return replace(limits, method=f"{limits.method}+t", at=at, cautions=cautions)
+    return limits.at_least(studentized.student(evidence), "t")

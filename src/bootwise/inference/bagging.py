@@ -12,8 +12,10 @@ from bootwise.schemes.nudges import observed_weights
 
 def bagged_errors(evidence: Sequence[Evidence]) -> Floats:
     """From each unit's covariance with the replicates, less what Monte Carlo noise adds to it."""
-    if evidence[0].is_parametric:
-        raise ValueError("The bagged standard error needs resampled rows or clusters, not a model.")
+    if evidence[0].is_parametric or evidence[0].plan is not None:
+        raise ValueError(
+            "The bagged standard error needs resampled rows or clusters, not a scheme."
+        )
     deviations, errors = zip(*map(_standardised, evidence), strict=True)
     size = len(deviations[0])
     users: dict[int, list[int]] = {}

@@ -2,6 +2,7 @@
 
 import math
 
+from bootwise.inference import dependent
 from bootwise.inference.evidence import Evidence
 
 _FEW_CLUSTERS = 10
@@ -38,6 +39,7 @@ def diagnose(evidence: Evidence, unit: str) -> list[str]:
         )
     elif side := edge_side(evidence):
         found.append(_at_edge(evidence, side))
+    found += dependent.cautions(evidence)
     fewest = min(leaf.n_units for leaf in evidence.component.leaves())
     if unit == "cluster" and fewest < _FEW_CLUSTERS:
         found.append(

@@ -15,6 +15,7 @@ from bootwise.engine.run import Run
 from bootwise.inference.components import Component, Output, by_job, varied
 from bootwise.inference.influence import Influence, summarise
 from bootwise.inference.scores import LinearPart, linear_part
+from bootwise.schemes.base import Plan
 
 
 class Empirical:
@@ -97,6 +98,10 @@ class Evidence:
     @property
     def is_parametric(self) -> bool:
         return self.runs[0].job.model is not None
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.runs[0].job.plan
 
     @property
     def n_units(self) -> int:

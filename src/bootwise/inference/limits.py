@@ -26,6 +26,20 @@ class Limits:
     levels: Callable[[Floats], Floats] | None = None  # at which it reads the replicates, if it does
     z0: float = 0.0  # the bias correction of BCa and ABC
 
+    def at_least(self, floor: Callable[[Floats], Floats], name: str) -> "Limits":
+        """With each limit at least as far out as `floor` puts it."""
+
+        def at(alpha: Floats) -> Floats:
+            own, least = self.at(alpha), floor(alpha)
+            return np.where(alpha < 0.5, np.fmin(own, least), np.fmax(own, least))
+
+        # The floor is not held back by the replicates' range, so their warning is moot there.
+        def cautions(alpha: Floats) -> list[str]:
+            own = alpha[at(alpha) == self.at(alpha)]
+            return self.cautions(own) if len(own) else []
+
+        return replace(self, method=f"{self.method}+{name}", at=at, cautions=cautions)
+
     def opened(self, where: Callable[[Floats], Any], reason: str | None = None) -> "Limits":
         """With those limits infinite for which `where` holds."""
         reasons = [] if reason is None else [reason]

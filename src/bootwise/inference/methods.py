@@ -7,7 +7,7 @@ import numpy as np
 
 from bootwise.arrays import Floats, length
 from bootwise.engine.neighbours import Neighbourhood, neighbourhood
-from bootwise.inference import resampled
+from bootwise.inference import dependent, resampled
 from bootwise.inference.abc import NOT_SMOOTH, Derivatives
 from bootwise.inference.auto import auto
 from bootwise.inference.double import double, inner_shares
@@ -63,6 +63,7 @@ class Methods:
     def limits(self, method: str, positions: Sequence[int] | None = None) -> list[Limits | None]:
         """None for a component whose resamples mostly failed."""
         method = choose("method", method, METHODS)
+        dependent.check_method(method, self._evidence[0])
         if all(each.mostly_failed for each in self._evidence):
             raise ValueError("The statistic failed on most resamples, so there is no interval.")
         found: list[Limits | None] = []

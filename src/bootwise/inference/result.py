@@ -146,8 +146,13 @@ class BootstrapResult:
 
     @property
     def unit(self) -> str:
-        """What was resampled: "row", "cluster" or "simulated row"."""
+        """What was resampled: "row", "cluster", "block", "residual" or "simulated row"."""
         return self._provenance.unit
+
+    @property
+    def resampled(self) -> str:
+        """The same in words, with what the scheme chose: "circular blocks of 12 rows"."""
+        return self._provenance.resampled
 
     @property
     def seed(self) -> int:
@@ -402,7 +407,7 @@ class BootstrapResult:
         if null is not None:
             pvalues = np.ravel(self.pvalue(null, method, alternative=tails.alternative)).tolist()
         rows, cautions = printed_rows(shown, self._methods, self._labels, tails, method, pvalues)
-        heading = f"{tails} from {self.n_resamples:,} resamples of {self.unit}s"
+        heading = f"{tails} from {self.n_resamples:,} resamples of {self.resampled}"
         return self._provenance.report(heading, self._labels, rows, [*self.notes, *cautions])
 
     def __repr__(self) -> str:

@@ -60,7 +60,10 @@ def _stepped(evidence: Evidence, error: float, steps: Floats) -> Floats:
 
 def student(evidence: Evidence) -> Callable[[Floats], Floats]:
     influence = evidence.influence
-    error, df = influence.standard_error, influence.degrees_of_freedom
+    return student_of(evidence, influence.standard_error, influence.degrees_of_freedom)
+
+
+def student_of(evidence: Evidence, error: float, df: float) -> Callable[[Floats], Floats]:
     return lambda alpha: _stepped(evidence, error, stdtrit(df, alpha))
 
 

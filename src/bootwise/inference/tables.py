@@ -22,6 +22,7 @@ class Provenance:
     unit: str
     n_dropped: int
     backend: nw.Implementation
+    resampled: str = ""
 
     def report(
         self,

@@ -5,13 +5,19 @@ import numpy as np
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.compiled import kernel
 from bootwise.data.parts import Units
+from bootwise.schemes.base import Scheme, Setting
 from bootwise.schemes.draws import draw_uniforms
 from bootwise.schemes.resamples import Weights
 from bootwise.schemes.streams import Purpose, Stream
 
 
-class Dirichlet:
+class Dirichlet(Scheme):
     """The scheme of `bayesian_bootstrap`."""
+
+    fractional = True
+
+    def sampler(self, setting: Setting) -> "DirichletSampler":
+        return DirichletSampler(setting.part.units, setting.stream)
 
 
 @kernel

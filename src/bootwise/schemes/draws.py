@@ -35,6 +35,12 @@ def derive(key: u64, counter: int) -> u64:
     return _hash(key, counter)
 
 
+@inlined
+def uniform(key: u64, counter: int) -> float:
+    """Strictly between 0 and 1, in 2**52 steps."""
+    return (np.int64(_hash(key, counter) >> u64(12)) + 0.5) * 2.0**-52
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _next_index(_context: Any, word: Any, size: Any) -> Any:
     """The halves of the 128-bit product: an index below `size`, and the word for the next."""

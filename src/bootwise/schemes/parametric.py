@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from bootwise.data.dataset import DataOptions
 from bootwise.data.table import Table
 from bootwise.messages import choose, counted
+from bootwise.schemes.base import Scheme, Setting
 from bootwise.schemes.models import Distribution, Model, Normal, Simulator
-from bootwise.schemes.streams import Stream
+from bootwise.schemes.streams import Purpose, Stream
 
 
-class Parametric:
+class Parametric(Scheme):
     """Simulate each resample from a model of the data.
 
     Parameters
@@ -35,6 +37,8 @@ class Parametric:
     0.12
     """
 
+    as_rows = simulates = True
+
     def __init__(
         self, model: Any, *, sufficient: Callable[..., Any] | None = None, **fixed: float
     ) -> None:
@@ -51,6 +55,25 @@ class Parametric:
     def is_fitted(self) -> bool:
         """Whether the model is the same for any data, and so cannot serve several groups."""
         return self._kind in ("fitted", "fitted normal")
+
+    def check(self, options: DataOptions) -> None:
+        if options.strata is not None or (options.cluster is not None and not options.per_cluster):
+            raise ValueError(
+                "A parametric scheme draws no rows, so strata and cluster do not apply. Build the "
+                "design into a simulator instead."
+            )
+
+    def sampler(self, setting: Setting) -> Model:
+        table = setting.table
+        if self.is_fitted and setting.n_parts > 1:
+            raise ValueError(
+                "One fitted distribution cannot describe several groups. Pass 'normal' or a family "
+                "such as scipy.stats.gamma, which is fitted to each."
+            )
+        return self.fit(table, setting.stream.child(Purpose.VARIATES))
+
+    def unit(self, unit: str) -> str:
+        return "simulated row"
 
     def fit(self, table: Table, stream: Stream) -> Model:
         model = self._model

@@ -44,4 +44,25 @@ class SimulatedTables:
         return self.tables[lane]
 
 
-Simulated = SimulatedArray | SimulatedTables
+@dataclass(frozen=True)
+class SimulatedColumn:
+    """values[resample, row] in place of one column of `template`, whose others stay."""
+
+    template: Table
+    name: Hashable
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, name: Hashable) -> Floats:
+        if name == self.name:
+            return self.values.copy()
+        return np.tile(self.template.numbers(name), (len(self), 1))
+
+    def table(self, lane: int) -> Table:
+        template = self.template
+        return template.like(template.with_column(template.copies(), self.name, self.values[lane]))
+
+
+Simulated = SimulatedArray | SimulatedTables | SimulatedColumn

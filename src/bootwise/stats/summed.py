@@ -1,6 +1,7 @@
 """The term for any smooth function of column sums."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,11 @@ class SummedTerm(Term):
             if self.clustered:
                 return self.combine(sums[-1], sums[:-1])
             return self.combine(total, sums)
+
+    @cached_property
+    def running_sums(self) -> Floats:
+        """[unit, feature]: the sums over the units before it, and last those over all."""
+        return np.pad(self.features.cumsum(axis=1), ((0, 0), (1, 0))).T.copy()
 
     def sums(self, resamples: Resamples) -> Floats:
         sums = np.zeros((len(self.features), len(resamples)))

@@ -1,0 +1,71 @@
+"""How much each row pulls a least-squares fit to itself, which makes its residual too small."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from bootwise.arrays import Floats, Ints, length
+
+_EXACT = 1e-9  # 1 - leverage is rounding error below this
+
+
+def orthonormal(design: Floats) -> Floats:
+    """A basis of the columns' span, whatever their units, and even if some are redundant."""
+    sizes = length(design)
+    basis, spreads, _ = np.linalg.svd(design / np.where(sizes, sizes, 1), full_matrices=False)
+    return basis[:, spreads > spreads[0] * max(design.shape) * np.finfo(float).eps]
+
+
+@dataclass(frozen=True)
+class Leverage:
+    values: Floats
+    basis: Floats | None = None  # orthonormal, where the design matrix is known
+
+    @classmethod
+    def of(cls, given: Any, n: int) -> "Leverage":
+        """From hat values, a design matrix, or None."""
+        array = np.zeros(n) if given is None else np.array(given, dtype=np.float64)
+        if array.ndim not in (1, 2) or len(array) != n or not np.isfinite(array).all():
+            raise ValueError(
+                f"leverage must hold a finite hat value, or a row of the design matrix, for each "
+                f"of the {n:,} fitted values. It has shape {array.shape}."
+            )
+        if array.ndim == 2:
+            basis = orthonormal(array)
+            return cls(np.square(basis).sum(axis=1), basis)
+        if array.min() < -_EXACT or array.max() > 1 + _EXACT:
+            raise ValueError("Hat values lie from 0 to 1. A design matrix must have two axes.")
+        return cls(array)
+
+    def take(self, rows: Ints) -> "Leverage":
+        return Leverage(self.values[rows], None if self.basis is None else self.basis[rows])
+
+    @property
+    def total(self) -> float:
+        """The fit's degrees of freedom."""
+        return float(self.values.sum())
+
+    @property
+    def n_exact(self) -> int:
+        return int(np.count_nonzero(self.values > 1 - _EXACT))
+
+    def scaled(self, residuals: Floats, power: float) -> Floats:
+        return residuals * _inflation(self.values) ** power
+
+    def held_out(self, residuals: Floats, unit: Ints) -> Floats:
+        """The residuals from a fit without each row's unit: (I - H)⁻¹ e, with H the unit's own."""
+        if self.basis is None or unit.max() + 1 == len(unit):
+            return self.scaled(residuals, 1)
+        missed, order = residuals.copy(), np.argsort(unit, kind="stable")
+        for start, stop in pairwise([0, *np.bincount(unit).cumsum()]):
+            rows = order[start:stop]
+            axes, spreads, _ = np.linalg.svd(self.basis[rows], full_matrices=False)
+            missed[rows] += axes @ ((_inflation(spreads**2) - 1) * (residuals[rows] @ axes))
+        return missed
+
+
+def _inflation(leverage: Floats) -> Floats:
+    """1 / (1 - leverage), or 1 where the fit is exact and the residual is 0 anyway."""
+    return 1 / np.where(leverage > 1 - _EXACT, 1, 1 - leverage)
