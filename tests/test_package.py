@@ -20,7 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api"},
+    {"api", "wild"},
     {"curves"},
     {"cli"},
     {"__init__", "__main__"},

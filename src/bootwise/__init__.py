@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from bootwise.inference.interval import ConfidenceInterval
     from bootwise.inference.posterior import Posterior
     from bootwise.inference.result import BootstrapResult
+    from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
+    from bootwise.wild import wild_cluster_test
 
 __version__ = "0.1.0"
 
@@ -23,6 +25,7 @@ __all__ = [
     "BootstrapWarning",
     "ConfidenceInterval",
     "Posterior",
+    "WildClusterTest",
     "abc_exponential_family",
     "abc_interval",
     "bayesian_bootstrap",
@@ -31,6 +34,7 @@ __all__ = [
     "datasets",
     "schemes",
     "stats",
+    "wild_cluster_test",
 ]
 
 _HOMES = {
@@ -39,10 +43,12 @@ _HOMES = {
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
     "Posterior": "inference.posterior",
+    "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
+    "wild_cluster_test": "wild",
 }
 
 

@@ -9,6 +9,7 @@ import bootwise as bw
 from bootwise.cli import options
 from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture, formatted, save_picture
+from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
 
@@ -68,6 +69,7 @@ def interval(
     cluster: options.Cluster = None,
     per_cluster: PerCluster = None,
     frequencies: Frequencies = None,
+    scheme: SchemeText = None,
     baseline: Baseline = None,
     over: Over = None,
     relative: Relative = False,
@@ -106,6 +108,7 @@ def interval(
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
         statistic = _statistics(names(stat) or ["mean"])
+        resampling = parse_scheme(scheme)
         counts = [frequencies] if frequencies else []
         table = read_table(
             file,
@@ -127,6 +130,7 @@ def interval(
             cluster=names(cluster) or None,
             per_cluster=per_cluster,
             frequencies=frequencies and _spelled(frequencies, list(table.numbers)),
+            scheme=resampling,
             n_resamples=resamples,
             rng=seed,
             n_jobs=jobs,

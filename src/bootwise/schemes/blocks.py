@@ -108,11 +108,11 @@ class BlockSampler(Plan):
                 "and intervals may be too small. If there is a trend, a season or a column of "
                 "times, remove it first.",
             )
-        # Batches of sqrt(n * reach) rows balance the variance that they miss against their number.
-        count = min(
-            math.sqrt(n / max(persistence.reach, 1e-9)), n / max(self.length, 2), _MOST_BATCHES
-        )
-        self.deletions = Batches(n, max(int(count), _FEWEST_BATCHES), ordered=setting.ordered)
+        # Batches miss the share reach / size of the variance, and few of them widen the interval.
+        # Coverage is best at a size of the order sqrt(n * reach); the factor is from simulation.
+        size = max(math.sqrt(3 * n * persistence.reach), self.length, 2)
+        count = min(max(int(n / size), _FEWEST_BATCHES), _MOST_BATCHES)
+        self.deletions = Batches(n, count, ordered=setting.ordered)
         places = n - int(self.length) + 1 if kind == "moving" else n
         self._layout = n, places, self.length, kind == "stationary"
         self._key = setting.stream.child(Purpose.UNITS).key
@@ -210,7 +210,7 @@ class Blocks(_BlockScheme):
     ('circular blocks of 3 rows', 0.11)
     """
 
-    def __init__(self, length: int | None = None, kind: str = "circular") -> None:
+    def __init__(self, length: float | None = None, kind: str = "circular") -> None:
         self.length = _checked_length(length, whole=True)
         self.kind = choose("kind", kind, ("circular", "moving"))
 

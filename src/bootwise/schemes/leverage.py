@@ -13,6 +13,8 @@ _EXACT = 1e-9  # 1 - leverage is rounding error below this
 
 def orthonormal(design: Floats) -> Floats:
     """A basis of the columns' span, whatever their units, and even if some are redundant."""
+    if not design.size:
+        return design
     sizes = length(design)
     basis, spreads, _ = np.linalg.svd(design / np.where(sizes, sizes, 1), full_matrices=False)
     return basis[:, spreads > spreads[0] * max(design.shape) * np.finfo(float).eps]

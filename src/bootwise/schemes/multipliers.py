@@ -1,6 +1,7 @@
 """The wild bootstrap's random multipliers, of mean 0 and variance 1."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -53,3 +54,8 @@ class Multipliers:
         out = np.empty((self._n, stop - start))
         _draw(self._key, start, self._values, self._edges, out)
         return Weights(out, self._n)
+
+
+def described(samplers: Iterable[Multipliers], unit: str) -> str:
+    laws = " or ".join(sorted({each.law.title() for each in samplers}))
+    return f"residuals, with a {laws} weight for each {unit}"

@@ -16,7 +16,7 @@ from bootwise.schemes.base import Plan, Scheme, Setting
 from bootwise.schemes.jackknife import LeaveOut
 from bootwise.schemes.leverage import Leverage
 from bootwise.schemes.multinomial import IndexSampler
-from bootwise.schemes.multipliers import Multipliers, check_weights
+from bootwise.schemes.multipliers import Multipliers, check_weights, described
 from bootwise.schemes.simulated import SimulatedColumn
 from bootwise.schemes.streams import Purpose
 
@@ -189,8 +189,7 @@ class Wild(_RegressionScheme):
         return WildSampler(self._fit(setting), setting, self.weights, _POWERS[correction])
 
     def describe(self, samplers: Sequence[WildSampler], unit: str) -> str:
-        laws = " or ".join(sorted({each.multipliers.law.title() for each in samplers}))
-        return f"residuals with a {laws} weight for each {unit}"
+        return described((each.multipliers for each in samplers), unit)
 
 
 class Residual(_RegressionScheme):
