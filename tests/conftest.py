@@ -2,6 +2,8 @@ import json
 from pathlib import Path
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -22,3 +24,11 @@ def shared():
 @pytest.fixture(scope="session")
 def reference(shared):
     return json.loads((shared / "reference" / "inference.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def orthodont(shared):
+    """The design, the response and the clusters of the reference regression."""
+    frame = pd.read_csv(shared / "data" / "orthodont.csv")
+    design = np.c_[np.ones(len(frame)), frame.age, frame.sex == "Male"]
+    return design, frame.distance.to_numpy(), frame.subject.to_numpy()

@@ -8,12 +8,16 @@ import bootwise as bw
 from bootwise.messages import choose
 
 
-def resampler(bayes: bool, pseudo_counts: float | None = None) -> Callable[..., Any]:
+def resampler(
+    bayes: bool, pseudo_counts: float | None = None, scheme: Any = None
+) -> Callable[..., Any]:
+    if bayes and scheme is not None:
+        raise ValueError("--bayes weights independent rows or clusters, so it takes no --scheme.")
     if bayes:
         return partial(bw.bayesian_bootstrap, pseudo_counts=pseudo_counts)
     if pseudo_counts is not None:
         raise ValueError("--pseudo-counts is a prior for the Bayesian bootstrap. Add --bayes.")
-    return bw.bootstrap
+    return partial(bw.bootstrap, scheme=scheme)
 
 
 def updater(prior: str | None, likelihood: str, bayes: bool) -> Callable[[Any], Any]:

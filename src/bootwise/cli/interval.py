@@ -112,13 +112,12 @@ def interval(
         from bootwise.data.files import read_table
 
         answer = Answer.of(level, method, bayes or bool(prior), alternative, simultaneous, null)
-        resample = resampler(bayes, pseudo_counts)
+        resample = resampler(bayes, pseudo_counts, parse_scheme(scheme))
         update = updater(prior, likelihood, bayes)
         check_picture(plot, file)
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
         statistic = _statistics(names(stat) or ["mean"])
-        resampling = parse_scheme(scheme)
         counts = [frequencies] if frequencies else []
         table = read_table(
             file,
@@ -140,7 +139,6 @@ def interval(
             cluster=names(cluster) or None,
             per_cluster=per_cluster,
             frequencies=frequencies and spelled(frequencies, list(table.numbers)),
-            scheme=resampling,
             n_resamples=resamples,
             rng=seed,
             n_jobs=jobs,

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+from support import boot
+from typer.testing import CliRunner
+
+import bootwise as bw
+from bootwise import schemes
+from bootwise.cli import app
+
+
+def run(*arguments):
+    file = str(bw.datasets.path("lutenhorm"))
+    return CliRunner().invoke(app, ["interval", file, "--columns=level", "--seed=1", *arguments])
+
+
+@pytest.mark.parametrize(
+    ("text", "scheme"),
+    [
+        ("Blocks", schemes.Blocks()),
+        ("moving-blocks:4", schemes.Blocks(4, "moving")),
+        ("stationary:2.5", schemes.Stationary(2.5)),
+        ("subsample::1", schemes.Subsample(rate=1)),
+        ("m-out-of-n:0.25", schemes.Subsample(12, replace=True)),
+        ("normal", schemes.Parametric("normal")),
+    ],
+)
+def test_the_command_gives_what_the_function_does(text, scheme):
+    (row,) = json.loads(run("--scheme", text, "--format", "json").stdout)
+    result = boot(bw.datasets.lutenhorm().level, "mean", scheme=scheme)
+    assert (row["low"], row["high"]) == pytest.approx(result.confidence_interval())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("block", "blocks"),
+        ("blocks:long", "as blocks or blocks:20"),
+        ("blocks:2:3", "as blocks or blocks:20"),
+        ("blocks:2.5", "whole number"),
+        ("wild", "bootwise fit"),
+        ("blocks --method bca", "does not hold"),
+        ("blocks --bayes", "no --scheme"),
+    ],
+)
+def test_mistakes(arguments, message):
+    outcome = run("--scheme", *arguments.split())
+    assert outcome.exit_code == 2
+    assert message in outcome.stderr
