@@ -46,7 +46,9 @@ def test_p_values_equal_those_of_refitting_under_the_null(clusters, null, weight
     fitted = null * x[:, 1] + others @ np.linalg.lstsq(others, y - null * x[:, 1])[0]
     multipliers = test._run.job.sampler.draw(0, 99).weights.T
     t = plain_t(x, y, cluster, null)
-    drawn = np.array([plain_t(x, fitted + (y - fitted) * v[cluster], cluster, null) for v in multipliers])
+    drawn = np.array(
+        [plain_t(x, fitted + (y - fitted) * v[cluster], cluster, null) for v in multipliers]
+    )
     assert test.statistic(null) == pytest.approx(t)
     sides = {"two-sided": abs(drawn) - abs(t), "greater": drawn - t, "less": t - drawn}
     for alternative, excess in sides.items():

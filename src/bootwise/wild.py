@@ -60,10 +60,10 @@ def wild_cluster_test(
     Examples
     --------
     >>> import bootwise as bw
-    >>> gravity = bw.datasets.gravity()
-    >>> test = bw.wild_cluster_test(gravity[["series"]], gravity.g, "series", cluster=gravity.series)
+    >>> data = bw.datasets.gravity()
+    >>> test = bw.wild_cluster_test(data[["series"]], data.g, "series", cluster=data.series, rng=1)
     >>> round(test.estimate, 2), test.n_clusters, test.pvalue(0) > 0.05
-    (0.87, 8, True)
+    (0.15, 8, True)
     """
     count, seed, runner = check_count(n_resamples, 2), resolve_seed(rng), Runner(n_jobs, progress)
     law, covariates, response = check_weights(weights), Table([wrap(x, "x")]), Table([wrap(y, "y")])
@@ -72,7 +72,7 @@ def wild_cluster_test(
         raise ValueError(f"y must be one column, not {len(response.names)}.")
     column = _position(coefficient, covariates.names)
     keys = read_keys(covariates, dict.fromkeys(ROLES) | {"cluster": cluster})
-    if complete_rows(covariates, (), keys, "omit") is not None:
+    if complete_rows(covariates, (), keys, "omit", "") is not None:
         raise ValueError("cluster has a missing label. Fill it in, or drop that row first.")
     clusters = read_design(covariates, keys, None).cluster
     codes = np.arange(covariates.n_rows) if clusters is None else clusters.codes

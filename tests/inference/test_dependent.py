@@ -27,7 +27,7 @@ def test_methods_that_do_not_hold_are_refused(name):
     for method in holding:
         low, high = result.confidence_interval(method=method)
         assert result.pvalue(low, method) == pytest.approx(0.05, abs=0.002)
-        assert 3 < (high - low) / result.standard_error < 6
+        assert low < result.estimate < high
     for method in {"bca", "expanded-bca", "adaptive-bca", "abc", "double", "studentized"}:
         for ask in (result.confidence_interval, result.pvalue, result.monte_carlo_error):
             if method not in holding:

@@ -20,7 +20,8 @@ SERIES = arma(83, np.random.default_rng(0), ar=0.6)
 
 def rows_drawn(n, scheme, count):
     """[resample, position]"""
-    return boot(np.arange(n), lambda rows: rows, scheme=scheme, n_resamples=count).replicates
+    result = boot(np.resize(SERIES, n), "mean", scheme=scheme, n_resamples=2)
+    return result._runs[0].job.sampler.draw(0, count).indices
 
 
 @each_kind
@@ -28,10 +29,14 @@ def test_reference(kind, reference):
     expected = reference["block_lutenhorm_mean"]
     result = boot(LEVEL, "mean", scheme=KINDS[kind], n_resamples=expected["B_test"])
     for name, found in (("se", result.standard_error), ("bias", result.bias)):
-        assert found == pytest.approx(expected[kind][name]["value"], abs=expected[kind][name]["tol"])
+        assert found == pytest.approx(
+            expected[kind][name]["value"], abs=expected[kind][name]["tol"]
+        )
     limits = expected[kind]["percentile"]
     for level in (90, 95):
-        gaps = np.subtract(result.confidence_interval(level / 100, "percentile"), limits[str(level)])
+        gaps = np.subtract(
+            result.confidence_interval(level / 100, "percentile"), limits[str(level)]
+        )
         assert (np.abs(gaps) <= limits[f"tol{level}"]).all()
 
 
@@ -44,7 +49,9 @@ def test_automatic_lengths_are_those_of_arch():
 @pytest.mark.parametrize("ar", [-0.5, 0.5, 0.95])
 def test_automatic_length_tends_to_the_optimum_of_an_autoregression(ar):
     n = 10**6
-    found = [block_lengths(arma(n, np.random.default_rng(seed), ar)).stationary for seed in range(4)]
+    found = [
+        block_lengths(arma(n, np.random.default_rng(seed), ar)).stationary for seed in range(4)
+    ]
     optimum = ((2 * ar / (1 - ar**2)) ** 2 * n) ** (1 / 3)
     assert found == pytest.approx([optimum] * 4, rel=0.15)  # its own error is about 4%
 
@@ -94,7 +101,7 @@ def test_stationary_error_is_that_of_politis_and_romano(length):
 def test_built_ins_equal_their_definition_on_the_same_rows(kind, statistic, plain):
     x = np.c_[SERIES, SERIES[::-1]] if statistic == "corr" else SERIES + 1e3
     options = {"scheme": KINDS[kind], "n_resamples": 99}
-    rows = rows_drawn(len(x), KINDS[kind], 99).astype(int)
+    rows = rows_drawn(len(x), KINDS[kind], 99)
     expected = [plain(x[each]) for each in rows]
     assert boot(x, statistic, **options).replicates == pytest.approx(expected, rel=1e-11)
     together = boot(x, {"fast": statistic, "plain": plain}, **options)
@@ -115,8 +122,7 @@ def test_the_default_is_the_wider_of_two_intervals_on_batch_means(kind):
         means = series.reshape(*series.shape[:-1], count, -1).mean(axis=-1)
         return means.std(axis=-1, ddof=1) / np.sqrt(count)
 
-    with pytest.warns(bw.BootstrapWarning):
-        resamples = x[rows_drawn(200, KINDS[kind], 999).astype(int)]
+    resamples = x[rows_drawn(200, KINDS[kind], 999)]
     pivots = (resamples.mean(axis=1) - x.mean()) / error(resamples)
     resampled = x.mean() - error(x) * np.quantile(pivots, [0.975, 0.025], method="weibull")
     plain = student.interval(0.95, count - 1, x.mean(), error(x))

@@ -21,6 +21,10 @@ RESIDUALS = Y - FITTED
 SLOPE = bw.stats.function(lambda y: y @ SOLVER[1], vectorized=True)
 
 
+def by_row(y):
+    return dict(enumerate(y))
+
+
 @pytest.mark.parametrize(
     ("key", "correction"),
     [
@@ -59,7 +63,7 @@ def test_multipliers_have_their_moments_and_are_independent(law, third, fourth):
 @pytest.mark.parametrize(("clusters", "law"), [(11, "Webb"), (12, "Rademacher")])
 def test_a_cluster_shares_one_multiplier(clusters, law):
     cluster = CLUSTER % clusters
-    result = boot(Y, lambda y: y, scheme=Wild(FITTED, RESIDUALS), cluster=cluster, n_resamples=50)
+    result = boot(Y, by_row, scheme=Wild(FITTED, RESIDUALS), cluster=cluster, n_resamples=50)
     multipliers = pd.DataFrame(((result.replicates - FITTED) / RESIDUALS).T).round(6)
     assert (multipliers.groupby(cluster).nunique() == 1).all(axis=None)
     assert len(multipliers.drop_duplicates()) == clusters
@@ -89,7 +93,7 @@ def test_residual_gives_the_classical_error():
 @quiet
 def test_residuals_stay_in_their_stratum():
     stratum = CLUSTER % 2
-    result = boot(Y, lambda y: y, scheme=Residual(FITTED, RESIDUALS), strata=stratum, n_resamples=99)
+    result = boot(Y, by_row, scheme=Residual(FITTED, RESIDUALS), strata=stratum, n_resamples=99)
     for rows in (stratum == 0, stratum == 1):
         drawn = np.unique((result.replicates - FITTED)[:, rows].round(9))
         assert drawn == pytest.approx(np.sort(RESIDUALS[rows] - RESIDUALS[rows].mean()), abs=1e-8)

@@ -21,7 +21,9 @@ def test_every_ordered_choice_is_equally_likely(replace):
         return rows.mean()
 
     boot(np.arange(5), record, scheme=Subsample(3, replace=replace))
-    every = itertools.product(range(5), repeat=3) if replace else itertools.permutations(range(5), 3)
+    every = (
+        itertools.product(range(5), repeat=3) if replace else itertools.permutations(range(5), 3)
+    )
     counts = [seen[rows] for rows in every]
     assert sum(counts) == seen.total() >= 9999
     assert chisquare(counts).pvalue > 1e-4

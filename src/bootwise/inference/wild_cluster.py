@@ -61,7 +61,7 @@ class WildClusterTest:
             return ()
         return (
             f"The coefficient rests on about {effective:.1f} of the {self._provenance.unit}s, as "
-            "when very few are treated. The test may then be far from its level, and seldom reject.",
+            "when very few are treated. The test may then be far from its level.",
         )
 
     def extend(self, n_resamples: int) -> "WildClusterTest":
@@ -75,7 +75,7 @@ class WildClusterTest:
         return (self.estimate - float(null)) / self.standard_error
 
     def pvalue(self, null: float = 0, *, alternative: str = "two-sided") -> float:
-        """The share of resamples under `null`, and the data, whose t is as extreme as the data's."""
+        """The share of resamples under `null`, the data included, with a t as extreme as theirs."""
         return self._tail(self.statistic(null), Tails.of(0.5, alternative).alternative)
 
     def _tail(self, t: float, alternative: str) -> float:

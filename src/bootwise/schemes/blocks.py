@@ -62,11 +62,11 @@ class Joined(Indices):
         return self._width
 
     @property
-    def total(self) -> int:  # type: ignore[override]
+    def total(self) -> int:
         return self._source[2][0]
 
     @cached_property
-    def indices(self) -> Ints:  # type: ignore[override]
+    def indices(self) -> Ints:
         indices = np.empty((len(self), self.total), np.int64)
         join_indices(*self._source, indices)
         return indices

@@ -53,8 +53,8 @@ def join_counts(key: np.uint64, first: int, layout: Layout, counts: Array) -> No
     Running totals then give the counts. A byte wraps round at -1, and back again.
     """
     starts, stops = np.empty(layout[0], np.int64), np.empty(layout[0], np.int64)
-    for b in range(np.uint64(counts.shape[1])):
-        for piece in range(_pieces(derive(key, first + np.int64(b)), layout, starts, stops)):
+    for b in range(counts.shape[1]):
+        for piece in range(_pieces(derive(key, first + b), layout, starts, stops)):
             counts[np.uint64(starts[piece]), b] += 1
             counts[np.uint64(stops[piece]), b] -= 1
     for row in range(1, layout[0]):

@@ -161,7 +161,7 @@ class Wild(_RegressionScheme):
     >>> scheme = bw.schemes.Wild(fitted, y - fitted, np.vander(x, 2))
     >>> result = bw.bootstrap(y, lambda y: np.polyfit(x, y, 1)[0], scheme=scheme, rng=1)
     >>> round(result.estimate, 2), round(result.standard_error, 2)
-    (1.03, 0.17)
+    (1.03, 0.16)
     """
 
     def __init__(

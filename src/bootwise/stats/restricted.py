@@ -57,7 +57,7 @@ class RestrictedTerm(Term):
         basis = np.vstack([own / size, others.T])
         residuals = _unexplained(y, basis.T)
         (k, n), self.n_clusters = basis.shape, int(cluster.max()) + 1
-        features = np.array(
+        features: Floats = np.array(
             [np.bincount(cluster, axis * each) for each in (residuals, basis[0]) for axis in basis]
         )
         spread = float(length(features[0]))
