@@ -174,7 +174,8 @@ def tarred():
 MISTAKES = {
     "The JSON is not a list of records": pd.DataFrame(RECORDS).to_json(),
     "JSON below a comment or a code fence": "// exported today\n" + LINES,
-    "damaged or incomplete (Malformed JSON, at byte": '{"x": 1}\n{"x":\n{"x": 3}\n',
+    "Line 3 is not valid JSON at character 6": '{"x": 1}\n\n{"x":\n{"x": 3}\n',
+    "Line 2 is not valid JSON": '[{"x": 1},\n{"x": 2 3},\n{"x": 3}]',
     "The file is damaged or incomplete (Compressed file ended": gzip.compress(CSV)[:-9],
     "The file is damaged or incomplete": zipped({"[Content_Types].xml": "<"}),
     "The zip archive holds 2 files ('a.csv', 'b.csv')": zipped({"a.csv": CSV, "b.csv": CSV}),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, InvalidInputException
 
 from bootwise.data.reader.sources import Source
 from bootwise.data.reader.sql import file_literal, literal
@@ -20,7 +20,11 @@ class JsonTable(Source):
         records = f"""read_json_objects({file_literal(path)},
             format = 'auto', compression = 'uncompressed', hive_partitioning = false)"""
         query = f"SELECT json_group_structure(json), count(*) FROM {records}"
-        [(described, n_records)] = connection.execute(query).fetchall()
+        try:
+            [(described, n_records)] = connection.execute(query).fetchall()
+        except InvalidInputException:
+            _name_the_fault(path)
+            raise
         structure = json.loads(described or "null")
         if not isinstance(structure, dict) or (n_records == 1 and _is_nested(structure)):
             raise ValueError(
@@ -32,6 +36,21 @@ class JsonTable(Source):
         self.types = ["VARCHAR"] * len(keys)
         cells = (f"json ->> {literal(_pointer(each))} AS c{n}" for n, each in enumerate(keys))
         self.rows_sql = f"FROM (SELECT {', '.join(cells)} FROM {records})"
+
+
+def _name_the_fault(path: Path) -> None:
+    """DuckDB counts records instead of lines, and one too many."""
+    with path.open(encoding="utf-8-sig") as file:
+        is_array = file.read(512).lstrip().startswith("[")
+        file.seek(0)
+        for above, text in enumerate([file.read()] if is_array else file):
+            try:
+                json.loads(text.rstrip() or "null")
+            except json.JSONDecodeError as error:
+                raise ValueError(
+                    f"Line {above + error.lineno} is not valid JSON at character {error.colno}. "
+                    "Correct it, or export the file again."
+                ) from None
 
 
 def _is_nested(structure: dict[str, Any]) -> bool:
