@@ -20,7 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "regions"},
+    {"api", "regions", "wild"},
     {"curves", "trees"},
     {"cli"},
     {"__init__", "__main__"},

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from bootwise.inference.posterior import Posterior
     from bootwise.inference.regions import RegionConfidence
     from bootwise.inference.result import BootstrapResult
+    from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
     from bootwise.regions import region_confidence
+    from bootwise.wild import wild_cluster_test
 
 __version__ = "0.1.0"
 
@@ -26,6 +28,7 @@ __all__ = [
     "ConfidenceInterval",
     "Posterior",
     "RegionConfidence",
+    "WildClusterTest",
     "abc_exponential_family",
     "abc_interval",
     "bayesian_bootstrap",
@@ -36,6 +39,7 @@ __all__ = [
     "schemes",
     "stats",
     "trees",
+    "wild_cluster_test",
 ]
 
 _HOMES = {
@@ -45,11 +49,13 @@ _HOMES = {
     "ConfidenceInterval": "inference.interval",
     "Posterior": "inference.posterior",
     "RegionConfidence": "inference.regions",
+    "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
     "region_confidence": "regions",
+    "wild_cluster_test": "wild",
 }
 
 

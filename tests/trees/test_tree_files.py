@@ -57,6 +57,7 @@ FILES = {
     "Windows": ("\ufeff" + FASTA.replace("\n", "\r\n")).encode(),
     "NEXUS with its own signs": converted("nexus").replace("-", "."),
     "no-break spaces": converted("phylip-relaxed").replace(" ", "\N{NO-BREAK SPACE}"),
+    "compressed": gzip.compress(FASTA.encode()),
     "old Mac": FASTA.replace("\n", "\r"),
     "UTF-16": FASTA.encode("utf-16"),
 }
@@ -138,7 +139,6 @@ def test_other_alphabets_count_mismatches(letters):
         ("", "is empty"),
         ("x,y\n1,2\n", "starts with 'x,y'"),
         ("(a,b,c);", "holds trees"),
-        (gzip.compress(FASTA.encode(), mtime=0), "Decompress"),
     ],
     ids=lambda value: repr(value)[:24],
 )

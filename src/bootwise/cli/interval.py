@@ -11,6 +11,7 @@ from bootwise.cli.answer import Answer, contrasted, spelled
 from bootwise.cli.bayes import resampler, updater
 from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
+from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
 
@@ -73,6 +74,7 @@ def interval(
     cluster: options.Cluster = None,
     per_cluster: PerCluster = None,
     frequencies: Frequencies = None,
+    scheme: SchemeText = None,
     baseline: options.Baseline = None,
     over: Over = None,
     relative: Relative = False,
@@ -90,6 +92,8 @@ def interval(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
@@ -110,7 +114,7 @@ def interval(
         from bootwise.data.files import read_table
 
         answer = Answer.of(level, method, bayes or bool(prior), alternative, simultaneous, null)
-        resample = resampler(bayes, pseudo_counts)
+        resample = resampler(bayes, pseudo_counts, parse_scheme(scheme))
         update = updater(prior, likelihood, bayes)
         check_picture(plot, file)
         if baseline is None and (relative or over):
@@ -124,6 +128,8 @@ def interval(
             identifiers=[name for name in names(cluster) if name not in names(by) + names(strata)],
             decimal=decimal,
             drop_missing=drop_missing,
+            keep_case=keep_case,
+            sheet=sheet,
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bootwise.data.reader.decoding import as_utf8
+from bootwise.data.reader.unpacking import unpacked
 
 
 def read_text(source: str) -> str:
@@ -13,6 +14,7 @@ def read_text(source: str) -> str:
     try:
         with TemporaryDirectory() as folder:
             path = regular_file(source, Path(folder, "input"))
+            path = unpacked(path, Path(folder, "unpacked"))
             text = as_utf8(path, Path(folder, "utf8")).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ValueError(f"Cannot read {source!r}: {error.strerror}.") from None
@@ -20,8 +22,7 @@ def read_text(source: str) -> str:
         text = "\0"
     if "\0" in text:
         raise ValueError(
-            f"{source!r} is not text in UTF-8, UTF-16 or Windows-1252. Decompress it if it is "
-            "compressed, or save it as plain text."
+            f"{source!r} is not text in UTF-8, UTF-16 or Windows-1252. Save it as plain text."
         )
     return text
 
