@@ -15,7 +15,7 @@ _FORMATS = {
     r"(?:[;#](?!NEXUS).*\n\s*)*>": "FASTA",
     r"#NEXUS": "NEXUS",
     r"CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign": "Clustal",
-    r"\d+[ \t]+\d+\s": "PHYLIP",
+    r"\d+[^\S\n]+\d+\s": "PHYLIP",
     r"[(\[]": "Newick",
 }
 
