@@ -82,7 +82,9 @@ def bootstrap(
     rng : int or numpy.random.Generator, optional
         The seed. Resample b depends on it and on b alone.
     n_jobs : int, optional
-        Threads for built-in statistics; -1 for all cores. By default, all when the job is large.
+        Threads for built-in statistics, processes for your own function; -1 for all cores. By
+        default, all threads when the job is large, and no processes outside a
+        `joblib.parallel_config`.
     progress : bool, optional
         Whether to show a bar. By default, on a terminal or in a notebook after a second.
 
