@@ -41,6 +41,7 @@ class Use:
     columns: Columns  # None for the call's
     numeric: bool  # it reads columns as numbers, and never sees the user's own objects
     pairs: bool  # it takes the samples of a tuple as paired columns
+    has_truth: bool = False  # its first column is the truth, which is often the stratum too
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def _titles(containers: Sequence[Container]) -> list[Hashable]:
 
 
 def _is_paired(containers: Sequence[Container], paired: bool | None, needs_pairs: bool) -> bool:
-    if needs_pairs and all(each.is_flat for each in containers):
+    if needs_pairs and any(each.is_flat for each in containers):
         if paired is False:
             raise ValueError("This statistic needs paired samples. Leave out paired=False.")
         return True
@@ -176,10 +177,25 @@ def _selections(
             hidden = {key.name for key in keys if key.role == "frequencies" or not reads_all}
             if use.numeric or options.per_cluster or hidden - {None}:
                 chosen = [name for name in table.names if name not in hidden]
+            if use.has_truth and isinstance(chosen, list):
+                chosen = _with_truth(table, keys, chosen)
             if chosen == []:
                 raise ValueError("The data have no column left for the statistic to use.")
         selections.append(chosen)
     return table, selections
+
+
+def _with_truth(table: Table, keys: Sequence[Key], chosen: list[Hashable]) -> list[Hashable]:
+    """Hiding a first column that is the stratum would put a model in the truth's place."""
+    first = table.names[0]
+    if not any(key.role == "strata" and key.name == first for key in keys):
+        return chosen
+    if len(chosen) > 1:
+        raise ValueError(
+            f"{first!r} gives the strata, and may or may not be the truth. Name the truth and "
+            "then the models with columns."
+        )
+    return [first, *chosen]
 
 
 def _names(columns: Any) -> list[Hashable]:

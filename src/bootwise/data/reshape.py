@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bootwise.arrays import Floats
+from bootwise.arrays import Array, Floats
 from bootwise.data.design import Design
 from bootwise.data.factors import factorize
+from bootwise.data.table import Table
 
 MAX_REPEATED_ROWS = 100_000_000
 REDUCTIONS = ("sum", "mean", "any")
@@ -38,7 +39,7 @@ def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     most = table.n_rows // _ROWS_PER_COUNT
     if most < 4 or design.cluster is not None or design.frequencies is not None:
         return design
-    values = [table.numbers(name) for name in columns]
+    values = [_sortable(table, name) for name in columns]
     glimpses = [column[:: max(1, table.n_rows // 512)] for column in values]
     if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
         return design
@@ -49,6 +50,13 @@ def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     rows = distinct.per_level(np.arange(table.n_rows))
     counts = np.bincount(distinct.codes).astype(np.float64)
     return replace(design.take(rows, table.take(rows)), frequencies=counts)
+
+
+def _sortable(table: Table, name: Hashable) -> Array:
+    """A column's numbers, or codes for its class labels."""
+    values = table.values(name)
+    is_text = values.ndim == 1 and values.dtype.kind in "OUST" and not table.is_numeric(name)
+    return factorize([values]).codes if is_text else table.numbers(name)
 
 
 def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> Design:

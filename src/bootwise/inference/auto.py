@@ -11,7 +11,7 @@ from scipy.special import stdtr
 
 from bootwise.arrays import Flags, Floats
 from bootwise.engine.job import Job
-from bootwise.inference import exact, resampled, studentized
+from bootwise.inference import exact, metrics, resampled, studentized
 from bootwise.inference.components import Contrast, Output
 from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
@@ -32,6 +32,8 @@ def auto(evidence: Evidence) -> Limits:
     component = evidence.component
     if evidence.is_parametric:
         limits = _for_model(evidence)
+    elif metrics.applies(component):
+        limits = metrics.limits(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
     else:

@@ -2,6 +2,7 @@
 
 from bootwise.stats.forms import of_means, weighted
 from bootwise.stats.functions import function
+from bootwise.stats.metrics.catalogue import metric
 from bootwise.stats.order import quantile, trimmed_mean
 
-__all__ = ["function", "of_means", "quantile", "trimmed_mean", "weighted"]
+__all__ = ["function", "metric", "of_means", "quantile", "trimmed_mean", "weighted"]

@@ -74,6 +74,7 @@ class Traits:
     denominator_score: float = np.inf  # a signed denominator's distance from 0, in its errors
     never_negative: bool = False  # on any resample of these data
     proportion: Proportion | None = None
+    trials: float | None = None  # for a metric in a fixed range, the scarce units it rests on
     ranked: Ranked | None = None
     curve: Curve | None = None
 
@@ -137,6 +138,7 @@ class Statistic(ABC):
     name: str
     numeric = False  # it reads columns as numbers
     pairs = False  # it takes the samples of a tuple as paired columns
+    has_truth = False  # its first column is the truth, with which it compares the others
     joint = False  # it takes independent samples all at once
     as_rows = False  # no row of its data may stand for several
 

@@ -15,6 +15,7 @@ from bootwise.messages import choose
 from bootwise.stats.base import Statistic
 from bootwise.stats.forms import by_keyword
 from bootwise.stats.functions import Function
+from bootwise.stats.metrics.catalogue import METRICS, recognised
 from bootwise.stats.moments import Moment
 from bootwise.stats.order import Quantile, quantile
 from bootwise.stats.spearman import Spearman
@@ -30,6 +31,7 @@ NAMED: dict[str, Statistic] = {
     "corr": Moment("corr", pairs=True),
     "spearman": Spearman(),
     "ratio": Moment("ratio", pairs=True),
+    **METRICS,
 }
 
 _KNOWN: list[tuple[Statistic, tuple[Any, ...]]] = [
@@ -56,7 +58,8 @@ class Request:
 
     @property
     def use(self) -> Use:
-        return Use(self.columns, self.statistic.numeric, self.statistic.pairs)
+        own = self.statistic
+        return Use(self.columns, own.numeric, own.pairs, own.has_truth)
 
     def of_weights(self) -> "Request":
         own = self.statistic
@@ -87,7 +90,7 @@ def _resolve(given: Any) -> Statistic:
         raise TypeError(
             f"statistic must be a name such as 'mean' or a function, not {given!r:.60}."
         )
-    return _known(given) or Function(given)
+    return _known(given) or recognised(given) or Function(given)
 
 
 def _known(function: Any) -> Statistic | None:

@@ -1,0 +1,56 @@
+"""The default interval for model metrics that have a fixed range, such as AUC and F1.
+
+Resampling cannot show an error that the test set lacks, so its intervals are too short for a rare
+class and a point for a perfect score. Instead the metric is taken as a proportion, of as many
+trials as match its bootstrap variance, and gets that proportion's Jeffreys interval.
+docs/metrics.md gives the coverage that was measured.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from bootwise.arrays import Floats
+from bootwise.inference import exact
+from bootwise.inference.components import Component, Contrast, Output
+from bootwise.inference.evidence import Evidence
+from bootwise.inference.limits import Limits
+from bootwise.stats.base import Proportion
+
+# The variance of one more trial, which stands for the errors that the test set lacks.
+_UNSEEN = 0.25
+
+
+def applies(component: Component) -> bool:
+    if isinstance(component, Output):
+        return component.traits.trials is not None
+    is_signed = component.relative and component.traits.scale != "log1p"
+    return not is_signed and applies(component.subject) and applies(component.baseline)
+
+
+def limits(evidence: Evidence) -> Limits:
+    component = evidence.component
+    if isinstance(component, Contrast):
+        sides = (evidence.side(each) for each in (component.subject, component.baseline))
+        return exact.recovered(evidence, *map(limits, sides))
+    traits, units = component.traits, evidence.jobs[component.job].units
+    if not traits.trials:
+        return Limits("jeffreys", lambda alpha: np.where(alpha < 0.5, 0.0, 1.0))
+    if traits.proportion is not None and not units.stratified:
+        return exact.jeffreys(evidence, traits.proportion)
+    assert traits.bounds is not None
+    most, trials = traits.bounds[1], traits.trials
+    share, variance = evidence.estimate / most, (evidence.standard_error / most) ** 2
+    # This is `trials` for a binomial share and for a perfect score. With many trials, it makes
+    # the binomial variance equal to the bootstrap's.
+    worth = (share * (1 - share) + _UNSEEN / trials) / (variance + _UNSEEN / trials**2)
+    own = exact.jeffreys(evidence, Proportion(worth, worth, most))
+    df = max(evidence.n_units - 1, 1)
+
+    def at(alpha: Floats) -> Floats:
+        """With Student's t, since the variance is estimated, perhaps from few clusters."""
+        return own.at(ndtr(math.sqrt(1 + 1 / df) * stdtrit(df, alpha)))
+
+    return replace(own, method="matched-jeffreys", at=at, resamples=evidence.distribution.size)
