@@ -70,6 +70,12 @@ ERRORS = ("mse", "rmse", "mae", "r2")
 SETTINGS = [
     Setting("balanced, 50 rows", 50, lambda r: two_classes(r, 0.5, (1.0, 1.3)), BINARY),
     Setting("30% positive, 1,000 rows", 1000, lambda r: two_classes(r, 0.3, (1.5, 1.6)), BINARY),
+    Setting(
+        "alike models, 300 rows",
+        300,
+        lambda r: two_classes(r, 0.2, (1.5, 1.55), correlation=0.99),
+        BINARY,
+    ),
     Setting("2% positive, 400 rows", 400, lambda r: two_classes(r, 0.02, (1.8, 2.2)), BINARY),
     Setting("nearly perfect, 60 rows", 60, lambda r: two_classes(r, 0.3, (3.5, 4.2)), BINARY),
     Setting(
