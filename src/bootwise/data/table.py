@@ -42,6 +42,10 @@ class Table:
             raise ValueError(unknown("column", name, self.names))
         return self._sources[name]
 
+    def title_of(self, name: Hashable) -> Hashable:
+        """Which of the paired samples holds a column; None if there is only one."""
+        return self.titles and self.titles[self.containers.index(self._source(name)[0])]
+
     def describe(self, name: Hashable) -> str:
         return "data" if self.names == (0,) else f"column {name!r}"
 

@@ -113,7 +113,7 @@ def by_array(table: Table, names: Names) -> dict[Hashable, Names]:
     """The columns that came in each array or frame of a tuple, by its title."""
     arrays: dict[Hashable, Names] = {}
     for name in names:
-        title = None if table.titles is None else table.titles[table.locate(name)[0]]
+        title = table.title_of(name)
         arrays[title] = (*arrays.get(title, ()), name)
     return arrays
 
