@@ -18,6 +18,7 @@ from bootwise.stats.base import Statistic, Term
 from bootwise.stats.metrics.columns import (
     Names,
     classes,
+    in_class_order,
     positive_class,
     scored_models,
     truth_and_rest,
@@ -96,7 +97,9 @@ class ScoreMetric(Metric):
 
     def models(self, table: Table, truth: Names, names: Names) -> dict[Hashable, Names]:
         super().models(table, truth, names)
-        return scored_models(table, names, len(classes(table, truth[0]).labels))
+        labels = classes(table, truth[0]).labels
+        found = scored_models(table, names, len(labels))
+        return {title: in_class_order(own, labels) for title, own in found.items()}
 
     def scores(self, table: Table, truth: Hashable, model: Names) -> dict[int, Hashable]:
         """The column that scores each class; of two classes, the positive one alone."""

@@ -3,6 +3,7 @@
 These are read from the whole table, so that all groups agree on them.
 """
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -87,6 +88,13 @@ def common_classes(table: Table, truth: Hashable, model: Hashable) -> tuple[Clas
             f"{listing(pair[0].labels, 4)}, but {table.describe(model)} holds "
             f"{listing(pair[1].labels, 4)}. Name the truth first, and spell its labels alike."
         )
+    spellings = {str(label).strip().casefold(): label for label in true - predicted}
+    for label in sorted(predicted - true):
+        if (twin := spellings.get(str(label).strip().casefold())) is not None:
+            raise ValueError(
+                f"{label!r} in {table.describe(model)} is {twin!r} in {table.describe(truth)}. "
+                "Spell them alike or, if they are different classes, number the classes."
+            )
     labels = sorted(true | predicted)
     code_of = {label: code for code, label in enumerate(labels)}
     first, second = (np.array([code_of[x] for x in each.labels])[each.codes] for each in pair)
@@ -143,6 +151,13 @@ def scored_models(table: Table, names: Names, n_classes: int) -> dict[Hashable, 
         else:
             found |= {name: (name,) for name in own}
     return found
+
+
+def in_class_order(names: Names, labels: Sequence[Any]) -> Names:
+    """By name if each column ends in its class, as "p_cat" does; otherwise as they came."""
+    endings = (re.compile(rf"(^|[^a-zA-Z0-9]){re.escape(str(label))}$") for label in labels)
+    named = tuple(name for ending in endings for name in names if ending.search(str(name)))
+    return named if len(named) == len(set(named)) == len(names) == len(labels) else names
 
 
 @once_per_table
