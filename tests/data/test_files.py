@@ -328,3 +328,15 @@ def test_no_frame_library_is_imported(tmp_path):
             read_table(name, numbers=None, labels=["g"], drop_missing=True)
         assert not {"pandas", "pyarrow", "polars"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_text_columns_can_fall_back_to_labels(tmp_path):
+    file = tmp_path / "mixed.csv"
+    file.write_text("y,site,dose\n1.5,north,1\n2.5,south,2\n4,north,x\n")
+    table = read_table(str(file), numbers=["y", "site"], text_as_labels=True)
+    assert table.numbers["y"].tolist() == [1.5, 2.5, 4]
+    assert {name: own.tolist() for name, own in table.labels.items()} == {
+        "site": ["north", "south", "north"]
+    }
+    with pytest.raises(ValueError, match="'x' is not a finite number"):
+        read_table(str(file), numbers=["dose"], text_as_labels=True)

@@ -48,6 +48,7 @@ def read_table(
     identifiers: Sequence[str] = (),
     decimal: str | None = None,
     drop_missing: bool = False,
+    text_as_labels: bool = False,
 ) -> FileTable:
     """Read columns from a CSV, TSV or Parquet file.
 
@@ -66,6 +67,8 @@ def read_table(
         The decimal mark, ``"."`` or ``","``. By default the numbers themselves tell.
     drop_missing
         Leave out and count the rows that lack a wanted cell, instead of refusing the file.
+    text_as_labels
+        Read those of `numbers` that hold no number at all as labels, instead of refusing them.
 
     Raises
     ------
@@ -79,7 +82,12 @@ def read_table(
         with TemporaryDirectory() as folder, connect(scratch := Path(folder)) as connection:
             path = _regular_file(source, scratch / "input")
             table = _open_table(connection, path, scratch, [*(numbers or ()), *label_names])
-            scan = Scan(connection, table, *_choose_columns(table.names, numbers, label_names))
+            numeric, named, unnamed = _choose_columns(table.names, numbers, label_names)
+            either = {
+                name: n for name, n in numeric.items() if text_as_labels and name not in named
+            }
+            scan = Scan(connection, table, numeric, named | either, unnamed)
+            scan.settle(either)
             scan.check_totals()
             values = scan.numbers(decimal)
             complete = scan.complete_rows(drop_missing)

@@ -32,7 +32,9 @@ class Scan:
     ) -> None:
         self._connection, self._table = connection, table
         self._numbers, self._labels = numbers, labels
-        self._others = [n for n in range(len(table.names)) if n not in numbers.values()]
+        self._others = [
+            n for n in range(len(table.names)) if n not in numbers.values() or n in labels.values()
+        ]
         self._arrays: dict[str, Any] = connection.execute(self._query(unnamed)).fetchnumpy()
         table.check_rows()
         if not len(self._arrays["summary"]):
@@ -42,6 +44,15 @@ class Scan:
         for column in unnamed:
             if self._arrays[f"filled{column}"].any():
                 warn(f"Column {column + 1} has no name, so it is left out as a row index or notes.")
+
+    def settle(self, either: dict[str, int]) -> None:
+        """Columns that were read both ways become labels if no cell is a number, else numbers."""
+        for name, column in either.items():
+            if self._kinds[column].min() >= Kind.MISSING:
+                del self._numbers[name]
+            else:
+                del self._labels[name], self.labels[name]
+        self._kinds = {column: self._kinds[column] for column in self._numbers.values()}
 
     def check_totals(self) -> None:
         """Refuse a row named as a total at the foot of the table, and warn of one elsewhere."""
