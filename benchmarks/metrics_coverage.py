@@ -121,7 +121,7 @@ def cell(setting, metric, trials):
     low, high = np.moveaxis(np.array(ends), -1, 0)
     truth = np.array([[b], [b - a]])
     covers = 100 * ((low <= truth) & (truth <= high)).mean(axis=0)
-    return covers, np.median(high - low, axis=0), 100 * (truth < low).mean(axis=0)
+    return covers, np.median(high - low, axis=0)
 
 
 def main(trials, wanted):
@@ -130,10 +130,10 @@ def main(trials, wanted):
     for setting in SETTINGS:
         for metric in setting.metrics:
             if wanted in f"{setting.name} {metric}":
-                covers, widths, below = cell(setting, metric, trials)
+                covers, widths = cell(setting, metric, trials)
                 figures = (
-                    f"{own[0]:.1f} ({lo[0]:.1f}) | {own[1]:.1f} | {width[0]:.3f} {width[1]:.3f}"
-                    for own, width, lo in zip(covers, widths, below, strict=True)
+                    f"{own[0]:.1f} | {own[1]:.1f} | {width[0]:.3f}, {width[1]:.3f}"
+                    for own, width in zip(covers, widths, strict=True)
                 )
                 print(f"| {setting.name} | {metric} | {' | '.join(figures)} |", flush=True)
 

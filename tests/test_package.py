@@ -20,7 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "wild"},
+    {"api", "out_of_bag", "wild"},
     {"curves"},
     {"cli"},
     {"__init__", "__main__"},

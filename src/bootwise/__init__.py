@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from bootwise.inference.result import BootstrapResult
     from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
+    from bootwise.out_of_bag.estimates import ErrorEstimates
+    from bootwise.out_of_bag.resampling import prediction_error
     from bootwise.wild import wild_cluster_test
 
 __version__ = "0.1.0"
@@ -24,6 +26,7 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "ErrorEstimates",
     "Posterior",
     "WildClusterTest",
     "abc_exponential_family",
@@ -32,6 +35,7 @@ __all__ = [
     "bootstrap",
     "curves",
     "datasets",
+    "prediction_error",
     "schemes",
     "stats",
     "wild_cluster_test",
@@ -42,12 +46,14 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "ErrorEstimates": "out_of_bag.estimates",
     "Posterior": "inference.posterior",
     "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
+    "prediction_error": "out_of_bag.resampling",
     "wild_cluster_test": "wild",
 }
 

@@ -1,11 +1,9 @@
 """bootwise interval"""
 
-import re
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-import bootwise as bw
 from bootwise.cli import options
 from bootwise.cli.answer import Answer, contrasted, spelled
 from bootwise.cli.bayes import resampler, updater
@@ -13,16 +11,9 @@ from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
 from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import say, session
-from bootwise.messages import choose, counted
+from bootwise.cli.statistics import Positive, Stat, Statistics, Threshold
+from bootwise.messages import counted
 
-Stat = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAMES",
-        help="mean (the default), sum, median, var, std, min, max, quantile:0.9 or "
-        "trimmed_mean:0.2 of each column; corr, spearman or ratio of two.",
-    ),
-]
 Columns = Annotated[
     list[str] | None,
     Option(metavar="NAMES", help="The columns to use. By default all that no option names."),
@@ -69,6 +60,8 @@ def interval(
     file: options.File,
     stat: Stat = None,
     columns: Columns = None,
+    positive: Positive = None,
+    threshold: Threshold = None,
     by: options.By = None,
     strata: options.Strata = None,
     cluster: options.Cluster = None,
@@ -105,6 +98,7 @@ def interval(
       bootwise interval cd4.csv --stat corr --level 0.9 --method bca --plot cd4.png
       bootwise interval cd4.csv --stat corr --prior norm:0.5,0.1
       bootwise interval times.csv --stat median,quantile:0.9 --columns ms --by server
+      bootwise interval test.csv --stat auc,brier --columns label,old,new --baseline old
       bootwise interval events.parquet --columns revenue --by arm --cluster user \\
           --per-cluster sum --baseline control --relative
     """
@@ -117,25 +111,30 @@ def interval(
         check_picture(plot, file)
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
-        statistic = _statistics(names(stat) or ["mean"])
+        statistics = Statistics.of(names(stat), names(columns), positive, threshold)
+        # The truth of a metric may be the stratum too. It is then read once, as a column.
+        strata_names = [spelled(name, names(columns)) for name in names(strata)]
+        groups = names(by) + [name for name in strata_names if name not in names(columns)]
         counts = [frequencies] if frequencies else []
         table = read_table(
             file,
             numbers=names(columns) + counts if columns else None,
-            labels=list(dict.fromkeys(names(by) + names(strata))),
-            identifiers=[name for name in names(cluster) if name not in names(by) + names(strata)],
+            labels=list(dict.fromkeys(groups)),
+            identifiers=[name for name in names(cluster) if name not in groups],
             decimal=decimal,
             drop_missing=drop_missing,
+            text_as_labels=statistics.of_classes,
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
+        data = table.labels | table.numbers
         result = resample(
-            table.labels | table.numbers,
-            statistic,
+            data,
+            statistics.on(data, names(columns)),
             paired=True,
             columns=names(columns) or None,
             by=names(by) or None,
-            strata=names(strata) or None,
+            strata=strata_names or None,
             cluster=names(cluster) or None,
             per_cluster=per_cluster,
             frequencies=frequencies and spelled(frequencies, list(table.numbers)),
@@ -145,21 +144,3 @@ def interval(
             progress=progress,
         )
         answer.give(update(contrasted(result, baseline, over, relative)), output, plot, warnings)
-
-
-def _statistics(given: list[str]) -> Any:
-    from bootwise.stats.registry import NAMED
-
-    with_setting = {"quantile": bw.stats.quantile, "trimmed_mean": bw.stats.trimmed_mean}
-    statistics: dict[str, Any] = {}
-    for text in given:
-        name, _, setting = re.sub(r"[(=]", ":", text).rstrip(")").partition(":")
-        name = choose("statistic", name, [*NAMED, *with_setting])
-        if name in NAMED and not setting:
-            statistics[name] = name
-        elif name in with_setting and re.fullmatch(r"\d*\.?\d+", setting):
-            statistic = with_setting[name](float(setting))
-            statistics[statistic.name] = statistic
-        else:
-            raise ValueError(f"Write {text!r} as {name}{':0.2' * (name in with_setting)}.")
-    return statistics if len(statistics) > 1 else statistics.popitem()[1]

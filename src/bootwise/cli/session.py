@@ -23,6 +23,10 @@ _FLAGS = {
     r"\brng\b": "--seed",
     r"\bper_cluster\b": "--per-cluster",
     r"\bpseudo_counts\b": "--pseudo-counts",
+    r"bw\.stats\.metric\('\w+', pos_label=(.+)\)": r"--positive \1",
+    r"bw\.stats\.metric\('\w+', threshold=(.+)\)": r"--threshold \1",
+    r"bw\.stats\.metric\('(\w+)', average='(\w+)'\)": r"--stat \1:\2",
+    r"\bpos_label\b": "--positive",
     r"\bbw\.bayesian_bootstrap\b": "--bayes",
     r"\b(with|needs|as) (cluster|columns|over|strata)\b(?=[.,])": r"\1 --\2",
 }

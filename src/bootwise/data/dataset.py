@@ -68,7 +68,7 @@ class Dataset:
 def prepare(data: Any, options: DataOptions, uses: Sequence[Use], *, as_rows: bool) -> Dataset:
     """Check and arrange the data. With `as_rows`, no row stands for several."""
     options = _checked(options, uses)
-    tables = _tables(data, options, any(use.pairs for use in uses))
+    tables = _tables(data, options, uses)
     several = None not in tables
     parts, columns, sources, n_dropped = [], [], [], 0
     for source, (title, table) in enumerate(tables.items()):
@@ -109,7 +109,7 @@ def _checked(options: DataOptions, uses: Sequence[Use]) -> DataOptions:
     return replace(options, per_cluster=choose("per_cluster", options.per_cluster, REDUCTIONS))
 
 
-def _tables(data: Any, options: DataOptions, needs_pairs: bool) -> dict[Hashable, Table]:
+def _tables(data: Any, options: DataOptions, uses: Sequence[Use]) -> dict[Hashable, Table]:
     """Each independent sample by its title, or the only table under None."""
     if not isinstance(data, tuple | Mapping):
         if isinstance(data, list) and data and hasattr(data[0], "__len__") and np.ndim(data[0]):
@@ -125,7 +125,7 @@ def _tables(data: Any, options: DataOptions, needs_pairs: bool) -> dict[Hashable
     titles = list(data) if isinstance(data, Mapping) else _titles(containers)
     if len(containers) == 1 and isinstance(data, tuple):
         return {None: Table(containers)}
-    if not _is_paired(containers, options.paired, needs_pairs):
+    if not _is_paired(containers, options.paired, uses):
         return {title: Table([each]) for title, each in zip(titles, containers, strict=True)}
     check_aligned((f"sample {t!r}", each) for t, each in zip(titles, containers, strict=True))
     return {None: Table(containers, titles)}
@@ -136,8 +136,9 @@ def _titles(containers: Sequence[Container]) -> list[Hashable]:
     return names if len(set(names)) == len(containers) else list(range(len(containers)))
 
 
-def _is_paired(containers: Sequence[Container], paired: bool | None, needs_pairs: bool) -> bool:
-    if needs_pairs and any(each.is_flat for each in containers):
+def _is_paired(containers: Sequence[Container], paired: bool | None, uses: Sequence[Use]) -> bool:
+    has_flat = any(each.is_flat for each in containers)
+    if any(use.has_truth or (use.pairs and has_flat) for use in uses):
         if paired is False:
             raise ValueError("This statistic needs paired samples. Leave out paired=False.")
         return True

@@ -93,11 +93,11 @@ def extended(runs: Sequence[Run], count: int) -> list[Run]:
     return [replace(run, recorded=read_only(out)) for run, out in zip(runs, outs, strict=True)]
 
 
-def check_count(count: Any, least: int) -> int:
+def check_count(count: Any, least: int, default: int = 9999) -> int:
     if isinstance(count, bool) or not isinstance(count, Real) or count % 1 or count < least:
         raise ValueError(
             f"n_resamples must be a whole number of at least {least}, not {count!r}. "
-            "The default is 9999."
+            f"The default is {default}."
         )
     return int(count)  # type: ignore[call-overload]
 

@@ -140,21 +140,16 @@ def test_frequencies_are_weights(name):
 
 
 @pytest.mark.parametrize("name", ["auc of text", "f1 of text", "f1_macro"])
-def test_pooled_rows_give_the_same_law(name):
+def test_pooled_rows_give_the_same_law(name, monkeypatch):
     ours, theirs, kind = METRICS[name]
     data = example(kind, n=4000)[:2]
     assert len(job_of(data, ours).units) < 30
-    pooled, plain = boot(data, ours), boot(data, ours, cluster=np.arange(4000))
+    pooled = boot(data, ours)
+    monkeypatch.setattr("bootwise.data.reshape._ROWS_PER_COUNT", 4000)
+    plain = boot(data, ours)
     assert pooled.estimate == pytest.approx(theirs(*data), rel=1e-10)
     assert pooled.standard_error == pytest.approx(plain.standard_error, rel=4 / np.sqrt(9999))
-    assert pooled.acceleration == pytest.approx(
-        job_acceleration(job_of(data, ours, frequencies=np.ones(4000))), abs=1e-9
-    )
-
-
-def job_acceleration(job):
-    left = job.jackknife.values[0].mean() - job.jackknife.values[0]
-    return (left**3).sum() / (6 * (left**2).sum() ** 1.5)
+    assert pooled.acceleration == pytest.approx(plain.acceleration, abs=1e-9)
 
 
 @each_metric

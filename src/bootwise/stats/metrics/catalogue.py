@@ -1,5 +1,6 @@
 """The metrics by name, and scikit-learn's functions that amount to them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -40,7 +41,7 @@ _CATALOGUE: list[tuple[Metric, tuple[str, ...], str | None]] = [
     (Regression("r2"), (), "r2_score"),
 ]
 METRICS = {each.name: each for each, _, _ in _CATALOGUE}
-_OPTIONS = {each.name: options for each, options, _ in _CATALOGUE}
+OPTIONS = {each.name: options for each, options, _ in _CATALOGUE}
 _IN_SKLEARN = {theirs: each.name for each, _, theirs in _CATALOGUE}
 
 
@@ -75,11 +76,15 @@ def metric(name: str | UserFunction, **options: Any) -> Metric:
         function = partial(name, **options) if options else name
         return recognised(function) or Foreign.of(function)
     name = choose("metric", name, METRICS)
-    if extra := [option for option in options if option not in _OPTIONS[name]]:
-        takes = listing(_OPTIONS[name]) or "none"
+    if extra := [option for option in options if option not in OPTIONS[name]]:
+        takes = listing(OPTIONS[name]) or "none"
         raise TypeError(f"{name!r} has no option {extra[0]!r}. It takes {takes}.")
-    own: Any = METRICS[name]
-    return replace(own, **options)
+    return with_options(METRICS[name], options)
+
+
+def with_options(own: Any, options: Mapping[str, Any]) -> Metric:
+    """A built-in metric with those of these options that it takes."""
+    return replace(own, **{key: options[key] for key in OPTIONS[own.name] if key in options})
 
 
 def recognised(given: Any) -> Metric | None:
@@ -115,6 +120,6 @@ def _built_in(name: str, changed: dict[str, Any]) -> Metric | None:
     """The metric with these changes to scikit-learn's defaults, if it has them all."""
     if name == "auc" and changed.get("multi_class") == "ovr":
         del changed["multi_class"]
-    if set(changed) <= set(_OPTIONS[name]) and changed.get("average", "binary") in AVERAGES:
+    if set(changed) <= set(OPTIONS[name]) and changed.get("average", "binary") in AVERAGES:
         return metric(name, **changed)
     return None

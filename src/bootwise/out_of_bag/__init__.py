@@ -1,0 +1,1 @@
+"""A learner's error on new rows, from its fits to resamples."""
