@@ -85,6 +85,8 @@ def interval(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
@@ -124,6 +126,8 @@ def interval(
             decimal=decimal,
             drop_missing=drop_missing,
             text_as_labels=statistics.of_classes,
+            keep_case=keep_case,
+            sheet=sheet,
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")

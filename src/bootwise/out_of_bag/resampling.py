@@ -82,7 +82,7 @@ def prediction_error(
         return sampler.draw(b, b + 1).weights[unit, 0]
 
     times_out = sum((counts(b) == 0).astype(np.int64) for b in range(count))
-    if never := np.count_nonzero(times_out == 0):
+    if never := int(np.count_nonzero(times_out == 0)):
         raise ValueError(
             f"Every resample holds {counted(never, 'row')}, so no fit can be tested there. Use "
             f"more resamples, and merge any stratum of one {dataset.unit} with another."

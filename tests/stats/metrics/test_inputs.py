@@ -63,7 +63,7 @@ def test_the_truth_may_be_the_stratum(frame):
 @pytest.mark.parametrize("name", ["auc", "log_loss"])
 def test_scores_that_are_plainly_for_the_other_label_are_pointed_out(name):
     with pytest.warns(bw.BootstrapWarning, match="pos_label='ham'"):
-        boot((TEXT, 0.7 - (Y + SCORES) / 4), name)
+        boot((TEXT, 1 - Y / 4 - SCORES / 2), name)
 
 
 def test_any_function_is_a_metric_of_each_model():
