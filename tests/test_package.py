@@ -21,6 +21,8 @@ LAYERS = [
     {"inference"},
     {"assembly"},
     {"api"},
+    {"models"},
+    {"families", "sklearn"},
     {"cli"},
     {"__init__", "__main__"},
 ]

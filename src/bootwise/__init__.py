@@ -7,12 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import datasets, schemes, stats
+    from bootwise import datasets, families, schemes, stats
     from bootwise.api import abc_exponential_family, abc_interval, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
     from bootwise.inference.result import BootstrapResult
     from bootwise.messages import BootstrapWarning
+    from bootwise.models.distribution import PredictiveDistribution
+    from bootwise.models.model import FittedModel, fit
+    from bootwise.models.predictor import Predictor
+    from bootwise.models.risk import simulate_risk
 
 __version__ = "0.1.0"
 
@@ -21,11 +25,17 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "FittedModel",
+    "PredictiveDistribution",
+    "Predictor",
     "abc_exponential_family",
     "abc_interval",
     "bootstrap",
     "datasets",
+    "families",
+    "fit",
     "schemes",
+    "simulate_risk",
     "stats",
 ]
 
@@ -34,9 +44,14 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "FittedModel": "models.model",
+    "PredictiveDistribution": "models.distribution",
+    "Predictor": "models.predictor",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bootstrap": "api",
+    "fit": "models.model",
+    "simulate_risk": "models.risk",
 }
 
 

@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 import bootwise
+from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
+from bootwise.cli.predict import predict
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +18,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(interval)
+app.command()(fit)
+app.command()(predict)
 
 
 def _version(wanted: bool) -> None:

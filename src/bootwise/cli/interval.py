@@ -136,7 +136,7 @@ def interval(
             result = result.contrast(_spelled(baseline, _entries(result)), over, relative)
         if output is Format.TABLE:
             text = result.summary(level, method, alternative=alternative, null=null)
-            warnings[:] = [message for message in warnings if not _is_noted(message, text)]
+            warnings[:] = [message for message in warnings if not is_noted(message, text)]
         else:
             text = formatted(
                 result.to_dict(level, method, alternative=alternative, null=null), output
@@ -183,5 +183,5 @@ def _spelled(given: str, choices: list[Any]) -> Any:
     return (exact or (loose if len(loose) == 1 else [given]))[0]
 
 
-def _is_noted(message: str, table: str) -> bool:
+def is_noted(message: str, table: str) -> bool:
     return "".join(message.split()) in "".join(table.split())

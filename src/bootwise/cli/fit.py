@@ -1,0 +1,81 @@
+"""bootwise fit"""
+
+from typing import Annotated
+
+from typer import Option
+
+from bootwise.cli import modelling, options
+from bootwise.cli.interval import Method, is_noted
+from bootwise.cli.options import Format
+from bootwise.cli.output import check_picture, formatted, save_picture
+from bootwise.cli.session import session
+from bootwise.messages import choose
+
+Check = Annotated[
+    bool, Option("--check", help="Also test the model, and cross-validate each predictor.")
+]
+
+
+def fit(
+    file: options.File,
+    formula: modelling.FormulaText,
+    family: modelling.Family = "gaussian",
+    exposure: modelling.Exposure = None,
+    ridge: modelling.Ridge = 0.0,
+    strata: options.Strata = None,
+    cluster: options.Cluster = None,
+    check: Check = False,
+    level: options.Level = 0.95,
+    method: Method = "auto",
+    resamples: options.Resamples = 9999,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    drop_missing: options.DropMissing = False,
+    decimal: options.Decimal = None,
+    output: options.Output = Format.TABLE,
+    plot: options.Plot = None,
+    progress: options.Progress = None,
+) -> None:
+    """Fit a regression, with errors and intervals that hold if the model is wrong.
+
+    \b
+    Examples:
+      bootwise fit cd4.csv 'oneyear ~ baseline' --check
+      bootwise fit absences.csv 'days ~ sex + C(year)' --family poisson --cluster school
+    """
+    with session() as warnings:
+        from bootwise.inference.interval import Tails
+        from bootwise.inference.methods import METHODS
+
+        Tails.of(level, "two-sided")
+        choose("method", method, METHODS)
+        check_picture(plot, file)
+        if check and output is not Format.TABLE:
+            raise ValueError("--check prints text, so it needs --format table.")
+        model = modelling.fit_file(
+            file,
+            formula,
+            family=family,
+            exposure=exposure,
+            ridge=ridge,
+            strata=strata,
+            cluster=cluster,
+            drop_missing=drop_missing,
+            decimal=decimal,
+        ).model
+        result = model.bootstrap(resamples, rng=seed, n_jobs=jobs, progress=progress)
+        if output is Format.TABLE:
+            text = f"{model.describe()}; AIC {model.aic:.1f}, TIC {model.tic:.1f}\n"
+            text += result.summary(level, method)
+            warnings[:] = [message for message in warnings if not is_noted(message, text)]
+        else:
+            text = formatted(result.to_dict(level, method), output)
+        if check:
+            test = model.misspecification(rng=result.seed, n_jobs=jobs)
+            scores = model.compare_predictors(
+                confidence_level=level, rng=result.seed, n_jobs=jobs, progress=progress
+            )
+            text += f"\n\n{test}\n\n{scores}"
+        if plot is not None:
+            save_picture(plot, lambda: result.plot(confidence_level=level, method=method))
+        print(text)

@@ -1,0 +1,103 @@
+"""What `fit` and `predict` share: their options, and a model fitted to a file."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import bootwise as bw
+from bootwise.cli.options import names
+from bootwise.cli.session import say
+from bootwise.messages import counted
+
+if TYPE_CHECKING:
+    from bootwise.data.files import FileTable
+    from bootwise.models.formula import Formula
+
+FormulaText = Annotated[
+    str, Argument(metavar="FORMULA", help="Such as 'y ~ log(x) + C(site)', or 'y ~ .' for all.")
+]
+Family = Annotated[
+    str,
+    Option(
+        metavar="NAME", help="gaussian, binomial, multinomial, poisson, negative_binomial or gamma."
+    ),
+]
+Exposure = Annotated[
+    str | None, Option(metavar="NAME", help="A column of times or sizes that multiply the mean.")
+]
+Ridge = Annotated[float, Option(help="A penalty on the squared standardized coefficients.")]
+
+
+@dataclass(frozen=True)
+class FileModel:
+    model: "bw.FittedModel"
+    formula: "Formula"
+    table: "FileTable"
+    exposure: list[str]
+
+    def read_new(self, file: str, decimal: str | None) -> dict[str, Any]:
+        """The covariates and the exposure, each read as it was for the fit."""
+        from bootwise.data.files import read_table
+
+        wanted = list(dict.fromkeys(self.formula.covariates + self.exposure))
+        labels = [name for name in wanted if name not in self.table.numbers]
+        numbers = [name for name in wanted if name not in labels]
+        try:
+            return _columns(read_table(file, numbers=numbers, labels=labels, decimal=decimal))
+        except ValueError as error:  # new rows are never dropped: each needs its prediction
+            cause = str(error).partition(" Fill it in, or pass --drop-missing")[0]
+            raise ValueError(f"In the new rows: {cause}") from None
+
+
+def fit_file(
+    file: str,
+    text: str,
+    *,
+    family: str,
+    exposure: str | None,
+    ridge: float,
+    strata: list[str] | None,
+    cluster: list[str] | None,
+    drop_missing: bool,
+    decimal: str | None,
+) -> FileModel:
+    from bootwise.data.files import read_table
+    from bootwise.models.formula import Formula
+    from bootwise.models.model import resolve_family
+
+    law, formula = resolve_family(family), Formula(text)
+    exposed, keys = [exposure] if exposure else [], names(strata) + names(cluster)
+    used = list(dict.fromkeys(formula.response_columns + formula.covariates + exposed))
+    classes = [formula.response] if law.name == "multinomial" else []
+    labels = [name for name in used if name in formula.as_labels or name in classes]
+    labels = list(dict.fromkeys(labels + names(strata)))
+    table = read_table(
+        file,
+        numbers=None if formula.has_dot else [name for name in used if name not in labels],
+        labels=labels,
+        identifiers=[name for name in names(cluster) if name not in labels],
+        decimal=decimal,
+        drop_missing=drop_missing,
+        text_as_labels=True,
+    )
+    if table.n_dropped:
+        say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
+    columns = _columns(table)
+    model = bw.fit(
+        columns,
+        text,
+        family=law,
+        exposure=exposure,
+        ridge=ridge,
+        strata=names(strata) or None,
+        cluster=names(cluster) or None,
+    )
+    free = [name for name in columns if name not in keys + exposed]
+    return FileModel(model, Formula(text, free), table, exposed)
+
+
+def _columns(table: "FileTable") -> dict[str, Any]:
+    """Labels are text whatever the file's format, so that two files agree on them."""
+    labels = {name: own.astype(str).astype(object) for name, own in table.labels.items()}
+    return labels | table.numbers

@@ -1,0 +1,1 @@
+"""Likelihood fits, their criteria, and prediction that allows for a wrong model."""

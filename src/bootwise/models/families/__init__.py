@@ -1,0 +1,1 @@
+"""The laws that a response may follow, given its linear predictor."""

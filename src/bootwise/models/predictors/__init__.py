@@ -1,0 +1,1 @@
+"""Ways to turn a fit into a predictive distribution."""

@@ -1,0 +1,166 @@
+"""The fit as a statistic on the engine, and the fitted model as a scheme."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from bootwise.arrays import Array, Floats
+from bootwise.data.dataset import Columns
+from bootwise.data.parts import Sample, Units
+from bootwise.data.table import Table
+from bootwise.messages import choose
+from bootwise.models.estimate import Estimate
+from bootwise.models.fitter import Fits, Status
+from bootwise.models.information import group_sums
+from bootwise.models.likelihood import Batch
+from bootwise.models.linalg import inverse
+from bootwise.models.predictors.ensemble import Ensemble
+from bootwise.models.predictors.mixture import mixture_of
+from bootwise.schemes.models import Model
+from bootwise.schemes.parametric import Parametric
+from bootwise.schemes.resamples import Resamples
+from bootwise.schemes.simulated import Simulated, SimulatedArray
+from bootwise.schemes.streams import Stream
+from bootwise.stats.base import Statistic, Term, Traits, scaled_influence
+
+
+def footprint(estimate: Estimate) -> int:
+    """A refit's working memory, in bytes."""
+    return 4 * estimate.n + 64 * estimate.size**2
+
+
+class RefitTerm(Term):
+    traits = Traits(smooth=True)
+    compiled = has_errors = has_influence = True
+
+    def __init__(self, fitted: Estimate, sample: Sample, units: Units) -> None:
+        self._fitted, self._units, self._name = fitted, units, sample.table.names[0]
+        self._y = sample.table.numbers(self._name)[:, None]
+        self._unit_of_row = None
+        if sample.rows is not None:
+            self._unit_of_row = np.empty(fitted.n, np.int64)
+            own = np.arange(fitted.n) if sample.cluster is None else sample.cluster
+            self._unit_of_row[sample.rows] = own
+        self.outputs, self.footprint = tuple(fitted.names), footprint(fitted)
+        self.n_rows = fitted.n * (1 + fitted.size // 8)
+        if np.array_equal(self._y, fitted.y):
+            self.estimate = fitted.to_parameters @ fitted.theta[:, 0]
+        else:
+            self.estimate = self._refitted(Batch.unweighted(self._y))[0][:, 0]
+
+    def batch(self, resamples: Resamples) -> Batch:
+        weights = resamples.weights
+        return Batch(weights if self._unit_of_row is None else weights[self._unit_of_row], self._y)
+
+    def evaluate(self, resamples: Resamples) -> Floats:
+        return self._refitted(self.batch(resamples))[0]
+
+    def simulated(self, data: Simulated) -> Floats:
+        return self._refitted(Batch.unweighted(np.array(data.column(self._name).T, order="C")))[0]
+
+    def _refitted(self, batch: Batch) -> tuple[Floats, Fits]:
+        """The user's parameters, with NaN for each that a resample does not determine."""
+        fitted, weights = self._fitted, batch.weights
+        fractional = weights.dtype.kind == "f" and bool((weights != np.rint(weights)).any())
+        fits = fitted.fitter.fit(batch, precise=fractional)
+        values = fitted.to_parameters @ np.nan_to_num(fits.theta)
+        values[np.isnan(fits.theta) | (fits.status == Status.UNCONVERGED)] = np.nan
+        if fits.drift.any():
+            values[fitted.drifting(fits.drift)] = np.nan
+        if len(lanes := np.flatnonzero(fits.status == Status.DEFICIENT)):
+            rows = fitted.basis.to_coefficients
+            rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+            unseen = np.abs(rows @ fitted.fitter.rank.null_spaces(weights[:, lanes])).max(axis=2).T
+            unseen = np.tile(unseen > 1e-7, (fitted.family.n_linear, 1))
+            values[: len(unseen), lanes] = np.where(unseen, np.nan, values[: len(unseen), lanes])
+        return values, fits
+
+    def influence(self, resamples: Resamples) -> Floats:
+        return self._with_influence(resamples)[1]
+
+    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
+        values, influence = self._with_influence(resamples)
+        return values, np.sqrt(np.square(influence).sum(axis=1))
+
+    def _with_influence(self, resamples: Resamples) -> tuple[Floats, Floats]:
+        """Each resample's own sandwich."""
+        fitted, batch = self._fitted, self.batch(resamples)
+        likelihood, (values, fits) = fitted.likelihood, self._refitted(batch)
+        with np.errstate(all="ignore"):
+            scores = likelihood.per_row(fitted.family.score(batch.y, likelihood.at(fits.theta)))
+            if self._unit_of_row is not None:
+                scores = group_sums(scores, self._unit_of_row)
+            hessian = likelihood.hessian(fits.theta, batch)
+            # The trace of ridge lets a resample that lacks one level give the others' errors.
+            hessian += 1e-10 * hessian * np.eye(fitted.size)[:, :, None]
+            sizes = np.sqrt(np.abs(np.diagonal(hessian).T))
+            sizes = sizes[:, None] * sizes
+            pulls = fitted.to_parameters @ (inverse(hessian / sizes)[0] / sizes).T
+            slopes = np.moveaxis(pulls @ scores.T, 0, -1)
+            weights: Array = resamples.weights.astype(np.float64)
+            return values, scaled_influence(slopes, weights, self._units)
+
+
+class Refit(Statistic):
+    """The parameters of a fit. Its data are the response alone; the covariates go with the rows."""
+
+    def __init__(self, fitted: Estimate) -> None:
+        self.name, self._fitted = f"{fitted.family.name} fit", fitted
+
+    def bind(
+        self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
+    ) -> dict[Hashable | None, Term]:
+        return {None: RefitTerm(self._fitted, samples[0], units)}
+
+    def data(self) -> Any:
+        """In the user's kind of frame, which results then return."""
+        y, backend = self._fitted.y[:, 0], self._fitted.data.backend
+        own: Any = backend
+        return y if backend.is_pandas() else nw.from_dict({"y": y}, backend=own).to_native()
+
+
+class FitSimulator(Model):
+    """New responses from the fit, at the same covariates."""
+
+    def __init__(self, fitted: Estimate, table: Table, stream: Stream) -> None:
+        super().__init__(table, stream)
+        self._fitted = fitted
+        plugin = Ensemble.of(fitted.family, fitted.theta)
+        self._law = mixture_of([plugin], fitted.likelihood.design.x, fitted.data.offset, fitted.y)
+
+    def responses(self, start: int, stop: int) -> Floats:
+        def chunk(generator: np.random.Generator) -> Floats:
+            return self._law.sample(self.width, generator)
+
+        return self._stream.variates(start, stop, self.width, chunk)
+
+    def draw(self, start: int, stop: int) -> Simulated:
+        return SimulatedArray(self.table, self.responses(start, stop)[None])
+
+    def scores(self, data: Simulated) -> Floats:
+        y = data.column(self.table.names[0]).T
+        return self._fitted.likelihood.gradient(self._fitted.theta, Batch.unweighted(y))
+
+
+class FromFit(Parametric):
+    def __init__(self, fitted: Estimate) -> None:
+        fitted.require_maximum()
+        self._model, self._kind = fitted, "fit"
+
+    def fit(self, table: Table, stream: Stream) -> FitSimulator:
+        return FitSimulator(self._model, table, stream)
+
+
+def resolve_scheme(scheme: Any, fitted: Estimate) -> Parametric | None:
+    if scheme is None:
+        return None
+    if fitted.data.cluster is not None:
+        raise ValueError("A parametric scheme simulates independent rows, so not clusters.")
+    if not isinstance(scheme, Parametric):
+        choose("scheme", scheme, ["parametric"])
+        return FromFit(fitted)
+    if fitted.data.schema.encoder.columns:
+        raise ValueError("With covariates, write scheme='parametric' to simulate from the fit.")
+    return scheme
