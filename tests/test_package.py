@@ -21,7 +21,7 @@ LAYERS = [
     {"inference"},
     {"assembly"},
     {"api"},
-    {"models"},
+    {"curves", "models"},
     {"families", "sklearn"},
     {"cli"},
     {"__init__", "__main__"},

@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import datasets, families, schemes, stats
-    from bootwise.api import abc_exponential_family, abc_interval, bootstrap
+    from bootwise import curves, datasets, families, schemes, stats
+    from bootwise.api import abc_exponential_family, abc_interval, bayesian_bootstrap, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
+    from bootwise.inference.posterior import Posterior
     from bootwise.inference.result import BootstrapResult
     from bootwise.messages import BootstrapWarning
     from bootwise.models.distribution import PredictiveDistribution
@@ -26,11 +27,14 @@ __all__ = [
     "BootstrapWarning",
     "ConfidenceInterval",
     "FittedModel",
+    "Posterior",
     "PredictiveDistribution",
     "Predictor",
     "abc_exponential_family",
     "abc_interval",
+    "bayesian_bootstrap",
     "bootstrap",
+    "curves",
     "datasets",
     "families",
     "fit",
@@ -45,10 +49,12 @@ _HOMES = {
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
     "FittedModel": "models.model",
+    "Posterior": "inference.posterior",
     "PredictiveDistribution": "models.distribution",
     "Predictor": "models.predictor",
     "abc_exponential_family": "api",
     "abc_interval": "api",
+    "bayesian_bootstrap": "api",
     "bootstrap": "api",
     "fit": "models.model",
     "simulate_risk": "models.risk",
