@@ -23,7 +23,7 @@ class Basis:
 
     @classmethod
     def of(cls, x: Floats, names: Sequence[str], ridge: float, unit: float) -> "Basis":
-        n, p = x.shape
+        n = len(x)
         constant = (x == x[0]).all(axis=0)
         intercept = np.flatnonzero(constant & (x[0] == 1))[:1]
         means = np.where(constant, x[0], x.mean(axis=0))

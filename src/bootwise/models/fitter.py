@@ -18,7 +18,7 @@ from bootwise.models.rank import RankTest
 
 _MOST_STEPS = 200
 _GAIN = 1e-9  # twice the log likelihood left to gain, below which Newton's next step is the last
-_SHARED_ERROR = 1e-5  # as a share of the distance from the start: that many standard errors
+_SHARED_ERROR = 1e-3  # in standard errors: a tenth of the Monte Carlo error of 9999 resamples
 _SLOWEST_RATE = 0.7
 _ROWS_TO_SHARE = 15  # for each parameter; with fewer, resamples' Hessians differ too much
 _FLAT = 1e-9  # curvature along a step at which the likelihood has no maximum
@@ -99,7 +99,7 @@ class Fitter:
         inner, n = self.inner, self.inner.design.n
         if self.firth or n < _ROWS_TO_SHARE * inner.size or self._at_bound(self._from).any():
             return None
-        if inner.family.quadratic and (inner.size <= 20 or n < 100 * inner.size):
+        if inner.family.quadratic and (inner.size <= 20 or n < 50 * inner.size):
             return None  # its own Hessian, once, costs less than several passes
         shared = inverse(inner.hessian(self._from, Batch.unweighted(self.y)))[0][:, :, 0]
         return shared if np.isfinite(shared).all() else None

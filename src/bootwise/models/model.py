@@ -14,6 +14,7 @@ from bootwise.arrays import Floats
 from bootwise.engine.run import check_count, check_memory
 from bootwise.engine.runner import Runner
 from bootwise.inference.interval import Tails
+from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult
 from bootwise.messages import choose, counted, printable, warn
 from bootwise.models import criteria
@@ -96,10 +97,8 @@ def fit(
     >>> [int(limit) for limit in model.predictor().predict(exposure=2).interval(0.95)]
     [22, 65]
     """
-    options, penalty = (
-        FitOptions(exposure, strata, cluster, intercept, nan_policy),
-        check_ridge(ridge),
-    )
+    penalty = check_ridge(ridge)
+    options = FitOptions(exposure, strata, cluster, intercept, nan_policy)
     estimate = Estimate(*observe(data, formula, resolve_family(family), options), penalty)
     if estimate.fault is not None:
         warn(f"{estimate.fault} As it is, only the 'auto' and 'bayes' predictors are available.")
@@ -130,6 +129,11 @@ class FittedModel:
     def classes(self) -> tuple[Hashable, ...] | None:
         """Of a binomial or multinomial response. The first is the baseline."""
         return self.family.classes
+
+    @property
+    def has_maximum(self) -> bool:
+        """False under separation, when only the ``"auto"`` and ``"bayes"`` predictors exist."""
+        return self._estimate.fault is None
 
     @property
     def params(self) -> Any:
@@ -216,6 +220,31 @@ class FittedModel:
             strata=estimate.data.strata if simulated is None else None,
             cluster=estimate.data.cluster,
             scheme=simulated,
+            n_resamples=n_resamples,
+            rng=rng,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+
+    def bayesian_bootstrap(
+        self,
+        n_resamples: int = 9999,
+        *,
+        rng: Seed = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Posterior:
+        """The posterior of `params` under Dirichlet weights on the rows or clusters.
+
+        Every row keeps some weight, so a rare level is never missing and nothing separates.
+        """
+        estimate, statistic = self._estimate, Refit(self._estimate)
+        estimate.require_maximum()
+        return api.bayesian_bootstrap(
+            statistic.data(),
+            statistic,
+            strata=estimate.data.strata,
+            cluster=estimate.data.cluster,
             n_resamples=n_resamples,
             rng=rng,
             n_jobs=n_jobs,

@@ -68,7 +68,7 @@ class Risk:
         return self.approximation + float(np.sum(excess.get(name, np.nan))) / (2 * self.n)
 
     def difference(self, first: str, second: str = "bootstrap") -> RiskDifference:
-        """The first's risk less the second's, paired by trial. If positive, the second is better."""
+        """The first's risk less the second's, paired by trial: positive if the second wins."""
         names = [predictor_names(name)[0] for name in (first, second)]
         if absent := [name for name in names if name not in self.predictors]:
             raise ValueError(f"{absent[0]!r} was not simulated. Name it in predictors.")

@@ -31,6 +31,11 @@ def footprint(estimate: Estimate) -> int:
     return 4 * estimate.n + 64 * estimate.size**2
 
 
+def _are_nudges(weights: Array) -> bool:
+    """Whether the weights are so near 1 that they serve a numerical derivative, as in ABC."""
+    return weights.dtype.kind == "f" and bool(np.abs(weights - 1).mean() < 0.01)
+
+
 class RefitTerm(Term):
     traits = Traits(smooth=True)
     compiled = has_errors = has_influence = True
@@ -63,8 +68,7 @@ class RefitTerm(Term):
     def _refitted(self, batch: Batch) -> tuple[Floats, Fits]:
         """The user's parameters, with NaN for each that a resample does not determine."""
         fitted, weights = self._fitted, batch.weights
-        fractional = weights.dtype.kind == "f" and bool((weights != np.rint(weights)).any())
-        fits = fitted.fitter.fit(batch, precise=fractional)
+        fits = fitted.fitter.fit(batch, precise=_are_nudges(weights))
         values = fitted.to_parameters @ np.nan_to_num(fits.theta)
         values[np.isnan(fits.theta) | (fits.status == Status.UNCONVERGED)] = np.nan
         if fits.drift.any():

@@ -46,7 +46,7 @@ class Custom(Family):
     >>> import bootwise as bw, scipy.stats
     >>> robust = bw.families.Custom(scipy.stats.t, df=3)
     >>> bw.fit([1.0, 2.0, 3.0, 4.0, 50.0], family=robust).params.round(1).to_dict()
-    {'Intercept': 2.6, 'log_scale': 0.8}
+    {'Intercept': 2.6, 'log_scale': 0.9}
     """
 
     def __init__(
