@@ -5,6 +5,7 @@ python examples/fushiki_figures.py [--trials 10000] [--plot fushiki.png]
 
 import argparse
 import os
+import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -75,6 +76,8 @@ def main():
         )
         print(f"{panel:5}", "".join(cells), f"  {SIZES[0] * gains[SIZES[0]].theory:.4f}")
     draw(risks, options.plot)
+    spent = os.times().children_user + os.times().children_system + time.process_time()
+    print(f"{spent:.0f} s of processor time")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.inference.interval import Tails
-from bootwise.messages import counted
+from bootwise.messages import counted, warn
+from bootwise.models.families.base import Family
 from bootwise.models.families.categorical import Multinomial
 from bootwise.models.inputs import encode_response
 from bootwise.models.predictors.mixture import Mixture
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DRAWN = 6
+_RUNAWAY = 0.1  # of the mean
 
 
 class PredictiveDistribution:
@@ -103,10 +105,21 @@ class PredictiveDistribution:
         return self.icdf(tail * (side != "less")), self.iccdf(tail * (side != "greater"))
 
     def mean(self) -> Any:
-        return self._ordered().mean().reshape(self.shape)[()]
+        return self._with_moments().mean().reshape(self.shape)[()]
 
     def variance(self) -> Any:
-        return self._ordered().variance().reshape(self.shape)[()]
+        return self._with_moments().variance().reshape(self.shape)[()]
+
+    def _with_moments(self) -> Mixture:
+        """Under a log link, a few rows can leave the mean infinite, and its estimate arbitrary."""
+        mixture, law = self._ordered(), self._mixture.law
+        is_exponential = isinstance(law, Family) and law.log_link and law.has_formulas
+        if is_exponential and (count := int((mixture.runaway_share() > _RUNAWAY).sum())):
+            warn(
+                f"For {counted(count, 'row')} the upper tail is so heavy that one draw of the "
+                "parameters decides the mean, which may be infinite. Use the median and intervals."
+            )
+        return mixture
 
     def standard_deviation(self) -> Any:
         return np.sqrt(self.variance())

@@ -12,11 +12,11 @@ from bootwise.models.families.base import Family
 from bootwise.models.families.categorical import Multinomial
 from bootwise.models.families.counts import Poisson
 from bootwise.models.fitter import Fitter, Status
-from bootwise.models.inputs import Observations
+from bootwise.models.inputs import MAX_PARAMETERS, Observations
 from bootwise.models.likelihood import Batch, Likelihood
 from bootwise.models.linalg import Rows
 
-MAX_PARAMETERS = 300  # each resample keeps a matrix of this size squared
+_LEADING = 0.25
 
 
 class Estimate:
@@ -82,11 +82,13 @@ class Estimate:
             )
         if not np.ptp(self.y):
             return f"The response {response!r} never varies, so its best fit is infinite."
-        names = np.array(self.names)[self.drifting(drift)[:, 0]].tolist()
-        columns = [name for name in names if not name.endswith("Intercept")] or names
+        # Under complete separation every coefficient drifts, so name those that lead.
+        moves = np.abs(self.to_parameters @ drift)[: self.likelihood.n_coefficients, 0]
+        moves *= np.tile(self.basis.spread, self.family.n_linear)
+        names = [self.names[j] for j in np.flatnonzero(moves >= _LEADING * moves.max())]
         return (
             f"The best fit is infinite, because some values of {response!r} are predicted "
-            f"perfectly (separation) by {listing(columns)}. Pool or drop those columns, or use a "
+            f"perfectly (separation) by {listing(names)}. Pool or drop those columns, or use a "
             "ridge penalty."
         )
 

@@ -88,7 +88,8 @@ class Fitter:
 
     def _iterated(self, batch: Batch, precise: bool) -> Fits:
         if precise or self._shared_inverse is None:
-            return self._newton(batch, least=3 if precise else 1)
+            polishing_steps = 1 if self.inner.family.quadratic else 2
+            return self._newton(batch, least=1 + precise * polishing_steps)
         fits = self._with_shared_hessian(batch, self._shared_inverse)
         if len(stragglers := np.flatnonzero(fits.status)):
             fits.put(stragglers, self._newton(batch.lanes(stragglers), least=1))

@@ -1,6 +1,7 @@
 """A formula's columns and matrices. Nothing is evaluated until it has been checked."""
 
 import ast
+import math
 import re
 import warnings
 from collections.abc import Hashable, Sequence
@@ -43,12 +44,12 @@ class Formula:
             raise ValueError(f"A formula has one response, as in 'y ~ x + C(g)', not {text!r}.")
         self.text, self.left, self.right, self.response = text, left, right, str(left[0])
         self.as_labels: set[str] = set()  # the columns that stand alone in C()
-        self.response_columns, self.covariates = self._columns(left), self._columns(right)
+        self.response_columns, self.covariates = self.columns_of(left), self.columns_of(right)
         self.has_dot = bool(re.search(r"[~+(:*\s]\.(?![\w.])", _QUOTED.sub("_", text)))
 
-    def _columns(self, side: Any) -> list[str]:
+    def columns_of(self, terms: Any) -> list[str]:
         found = []
-        for factor in (factor for term in side for factor in term.factors):
+        for factor in (factor for term in terms for factor in term.factors):
             if factor.eval_method.value == "lookup":
                 found.append(factor.expr)
             elif factor.eval_method.value == "python":
@@ -120,12 +121,21 @@ class FormulaEncoder:
     spec: Any
 
     @classmethod
-    def fitted(cls, formula: Formula, table: Table) -> tuple["FormulaEncoder", Floats, list[str]]:
+    def fitted(
+        cls, formula: Formula, table: Table, most_columns: int
+    ) -> tuple["FormulaEncoder", Floats, list[str]]:
         levels = {
             name: _levels(table, name)
             for name in formula.covariates
             if name in formula.as_labels or _is_categorical(table, name)
         }
+        for term in formula.right:  # before the matrix is built, which could fill the memory
+            counts = [len(levels[name]) for name in formula.columns_of([term]) if name in levels]
+            if math.prod(counts) > most_columns:
+                raise ValueError(
+                    f"{str(term)!r} has {math.prod(counts):,} levels, and the limit is "
+                    f"{most_columns} parameters. Pool its levels, or pass it as cluster."
+                )
         frame = _frame(table, formula.covariates, levels)
         matrix = _evaluated(formula.right, frame)
         encoder = cls(formula.covariates, levels, matrix.model_spec)

@@ -17,6 +17,7 @@ from bootwise.models.families.base import Family, Law
 from bootwise.models.families.categorical import Binomial, Multinomial
 
 INTERCEPT = "Intercept"
+MAX_PARAMETERS = 300  # each resample keeps a matrix of this size squared
 
 
 class Encoder(Protocol):
@@ -82,7 +83,10 @@ class Schema:
         return x, _log_exposure(_exposure(table, given))
 
     def _table(self, new: Any) -> Table:
-        table, columns = as_table(new), self.encoder.columns
+        columns = self.encoder.columns
+        if nw.dependencies.is_pandas_series(new) and len(columns) > 1:  # one row of a frame
+            new = new.to_dict()
+        table = as_table(new)
         if isinstance(new, Mapping) or not columns or not self.by_position:
             return table
         if isinstance(table.containers[0], FrameContainer) and isinstance(columns[0], str):
@@ -172,7 +176,7 @@ def observe(
     design = read_design(table, keys, None if len(kept) == table.n_rows else kept)
     encoder: Encoder
     if outcome is None:
-        encoder, x, names = FormulaEncoder.fitted(parsed, design.table)
+        encoder, x, names = FormulaEncoder.fitted(parsed, design.table, MAX_PARAMETERS)
         response, values = parsed.response, parsed.response_values(design.table)
     else:
         encoder = PlainEncoder(covariates, bool(options.intercept))

@@ -38,7 +38,7 @@ def _are_nudges(weights: Array) -> bool:
 
 class RefitTerm(Term):
     traits = Traits(smooth=True)
-    compiled = has_errors = has_influence = True
+    has_errors = has_influence = True
 
     def __init__(self, fitted: Estimate, sample: Sample, units: Units) -> None:
         self._fitted, self._units, self._name = fitted, units, sample.table.names[0]
@@ -49,6 +49,7 @@ class RefitTerm(Term):
             own = np.arange(fitted.n) if sample.cluster is None else sample.cluster
             self._unit_of_row[sample.rows] = own
         self.outputs, self.footprint = tuple(fitted.names), footprint(fitted)
+        self.compiled = fitted.family.built_in
         self.n_rows = fitted.n * (1 + fitted.size // 8)
         if np.array_equal(self._y, fitted.y):
             self.estimate = fitted.to_parameters @ fitted.theta[:, 0]

@@ -62,6 +62,7 @@ class Family(Law):
     bounds = (-np.inf, np.inf)  # on the extras
     extra_precision = 0.0  # of the default prior on the extras, a normal about 0
     log_link = False
+    built_in = True  # so threads may share it
     quadratic = False  # one Newton step is exact
     can_separate = False  # the likelihood may rise for ever along some direction
     mean_is_estimate = False  # without covariates, the fitted mean is the sample's

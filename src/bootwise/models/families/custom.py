@@ -49,6 +49,8 @@ class Custom(Family):
     {'Intercept': 2.6, 'log_scale': 0.9}
     """
 
+    built_in = False
+
     def __init__(
         self,
         model: Any,

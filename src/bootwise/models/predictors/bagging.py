@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bootwise.arrays import Floats, Ints
+from bootwise.arrays import Flags, Floats, Ints
 from bootwise.assembly import assemble
 from bootwise.data.containers import wrap
 from bootwise.data.dataset import DataOptions
@@ -25,6 +25,7 @@ from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
 
 _BATCH_MEMORY = 2**26
+_RUNAWAY = 4.0  # a change in the log mean of some row
 _TROUBLING = 0.05  # the share of refits dropped or separated that earns a warning
 
 
@@ -72,7 +73,8 @@ class Source:
 
     def map(self, compute: Callable[[Batch], Floats], n_outputs: int) -> Floats:
         out = np.empty((n_outputs, self.count))
-        work = Work(lambda *span: compute(self.draw(*span)), out, self.width, cost=self.estimate.n)
+        cost = self.estimate.n * self.estimate.family.built_in
+        work = Work(lambda *span: compute(self.draw(*span)), out, self.width, cost=cost)
         self.runner.run([work])
         return out
 
@@ -128,24 +130,15 @@ def stabilized(source: Source) -> tuple[Recipe, Ints]:
     """The bootstrap with three repairs for small samples, and the resamples that it kept.
 
     A Gaussian resample gives its Student predictive, a logistic one is fitted by Firth's method,
-    and one that cannot be fitted keeps a trace of every row instead of being dropped.
+    and one that cannot be fitted, or runs away, keeps a trace of every row.
     """
     estimate, family, p = source.estimate, source.estimate.family, source.estimate.p
-    fitter = estimate.firth if isinstance(family, Multinomial) else estimate.fitter
+    needs_firth = isinstance(family, Multinomial) or estimate.fault is not None
+    fitter = estimate.firth if needs_firth else estimate.fitter
     is_linear = isinstance(family, Gaussian)
 
     def refit(batch: Batch) -> Floats:
-        fits = _fits(fitter, batch)
-        anchored = fits.status > Status.SEPARATED
-        if estimate.likelihood.penalty is None:
-            anchored |= _has_no_spare_row(batch, p)
-        if anchored.any():
-            trace = anchored / estimate.n
-            batch, lanes = (
-                Batch(batch.weights * (1 - trace) + trace, batch.y),
-                anchored.nonzero()[0],
-            )
-            fits.put(lanes, fitter.fit(batch.lanes(lanes)))
+        fits, batch, anchored = _anchored_fits(fitter, batch)
         if not is_linear:
             return np.vstack([fits.theta, anchored, fits.status])
         with np.errstate(all="ignore"):
@@ -154,19 +147,41 @@ def stabilized(source: Source) -> tuple[Recipe, Ints]:
         return np.vstack([own.theta, own.covariance.reshape(p * p, -1), anchored, fits.status])
 
     first = conjugate(estimate, estimate.whole, estimate.theta) if is_linear else None
-    size = estimate.size if first is None else len(first.theta)
+    law, size = (family, estimate.size) if first is None else (first.law, len(first.theta))
     out = source.map(refit, size + p * p * is_linear + 2)
     out[-1, ~np.isfinite(out).all(axis=0)] = Status.UNCONVERGED
     usable, counts = _tally(out[-1])
     counts["n_anchored"], out = int(out[-2].sum()), out[:, usable]
-    if first is None:
-        return Recipe([Ensemble.of(family, out[:size])], counts), usable
-    return Recipe(
-        [Ensemble.of(first.law, out[:size], out[size:-2].reshape(p, p, -1))], counts
-    ), usable
+    covariance = out[size:-2].reshape(p, p, -1) if is_linear else None
+    return Recipe([Ensemble.of(law, out[:size], covariance)], counts), usable
 
 
-def _has_no_spare_row(batch: Batch, p: int) -> np.ndarray:
+def _anchored_fits(fitter: Fitter, batch: Batch) -> tuple[Fits, Batch, Flags]:
+    """Give each row a weight of at least 1 / N in the lanes that have no sound fit otherwise."""
+    fits, design = _fits(fitter, batch), fitter.likelihood.design
+    anchored = fits.status != Status.CONVERGED
+    if fitter.likelihood.penalty is None:
+        anchored |= _has_no_spare_row(batch, design.p)
+    if fitter.likelihood.family.log_link:
+        anchored |= _runs_away(fitter, fits.theta)
+    if len(lanes := np.flatnonzero(anchored)):
+        trace = anchored / design.n
+        batch = Batch(batch.weights * (1 - trace) + trace, batch.y)
+        fits.put(lanes, fitter.fit(batch.lanes(lanes)))
+    return fits, batch, anchored
+
+
+def _runs_away(fitter: Fitter, theta: Floats) -> Flags:
+    """Slopes through a few nonzero counts can predict astronomical means for the rows not drawn."""
+    design = fitter.likelihood.design
+    moves = (theta - fitter.start)[: design.p]
+    farthest = [
+        np.abs(design.x[rows] @ moves).max(axis=0) for rows in blocks(design.n, len(moves.T))
+    ]
+    return np.max(farthest, axis=0) > _RUNAWAY
+
+
+def _has_no_spare_row(batch: Batch, p: int) -> Flags:
     few = np.count_nonzero(batch.weights[: 4 * p + 20], axis=0) <= p  # which settles nearly all
     return few & (np.count_nonzero(batch.weights, axis=0) <= p) if few.any() else few
 

@@ -69,6 +69,16 @@ class Mixture:
 
         return self._in_blocks(compute, np.arange(self.n_rows))
 
+    def runaway_share(self) -> Floats:
+        """The most that one member adds to each row's mean, less its due, as a share of it."""
+
+        def compute(rows: Ints) -> Any:
+            weights = np.exp(np.concatenate([own.log_weights for own in self.ensembles]))
+            parts = np.hstack([own.law.mean(z) for own, z in self._members(rows)]) * weights
+            return (parts / parts.sum(axis=1, keepdims=True) - weights).max(axis=1)
+
+        return self._in_blocks(compute, np.arange(self.n_rows))
+
     def variance(self) -> Floats:
         def compute(rows: Ints, mean: Floats) -> Any:
             return sum(
