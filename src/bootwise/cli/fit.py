@@ -5,11 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from bootwise.cli import modelling, options
-from bootwise.cli.interval import Method, is_noted
+from bootwise.cli.answer import Answer
 from bootwise.cli.options import Format
-from bootwise.cli.output import check_picture, formatted, save_picture
+from bootwise.cli.output import check_picture
 from bootwise.cli.session import session
-from bootwise.messages import choose
 
 Check = Annotated[
     bool, Option("--check", help="Also test the model, and cross-validate each predictor.")
@@ -26,7 +25,7 @@ def fit(
     cluster: options.Cluster = None,
     check: Check = False,
     level: options.Level = 0.95,
-    method: Method = "auto",
+    method: options.Method = "auto",
     resamples: options.Resamples = 9999,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
@@ -44,11 +43,7 @@ def fit(
       bootwise fit absences.csv 'days ~ sex + C(year)' --family poisson --cluster school
     """
     with session() as warnings:
-        from bootwise.inference.interval import Tails
-        from bootwise.inference.methods import METHODS
-
-        Tails.of(level, "two-sided")
-        choose("method", method, METHODS)
+        answer = Answer.of(level, method)
         check_picture(plot, file)
         if check and output is not Format.TABLE:
             raise ValueError("--check prints text, so it needs --format table.")
@@ -64,18 +59,14 @@ def fit(
             decimal=decimal,
         ).model
         result = model.bootstrap(resamples, rng=seed, n_jobs=jobs, progress=progress)
+        text = answer.text(result, output, warnings)
         if output is Format.TABLE:
-            text = f"{model.describe()}; AIC {model.aic:.1f}, TIC {model.tic:.1f}\n"
-            text += result.summary(level, method)
-            warnings[:] = [message for message in warnings if not is_noted(message, text)]
-        else:
-            text = formatted(result.to_dict(level, method), output)
+            text = f"{model.describe()}; AIC {model.aic:.1f}, TIC {model.tic:.1f}\n{text}"
         if check:
             test = model.misspecification(rng=result.seed, n_jobs=jobs)
             scores = model.compare_predictors(
                 confidence_level=level, rng=result.seed, n_jobs=jobs, progress=progress
             )
             text += f"\n\n{test}\n\n{scores}"
-        if plot is not None:
-            save_picture(plot, lambda: result.plot(confidence_level=level, method=method))
+        answer.draw(result, plot)
         print(text)
