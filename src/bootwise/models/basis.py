@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Basis:
         rows = np.vstack([x - centre, np.diag(np.sqrt(ridge) * spread)])
         sizes = length(rows)
         sizes[sizes == 0] = 1
-        triangle = np.linalg.qr(rows / sizes, mode="r")
+        triangle: Any = np.linalg.qr(rows / sizes, mode="r")
         dependent = np.flatnonzero(np.abs(np.diag(triangle)) < _COLLINEAR)
         if len(dependent):
             raise ValueError(_collinear(triangle, int(dependent[0]), names, n))

@@ -1,6 +1,7 @@
 """The predictive distribution of new rows."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +70,7 @@ class PredictiveDistribution:
 
     def _tail(self, y: ArrayLike, upper: bool) -> Any:
         mixture = self._ordered()
-        return self._each(lambda *own: mixture.tail(*own, upper), encode_response(y, mixture.law))
+        return self._each(partial(mixture.tail, upper=upper), encode_response(y, mixture.law))
 
     def icdf(self, p: ArrayLike) -> Any:
         """The least y with cdf(y) >= p."""

@@ -169,7 +169,7 @@ def observe(
     if exposure is not None:
         _check_takes_exposure(family)
         used.append((exposure, list(exposure.names)))
-    masks = [complete_rows(own, columns, keys, policy) for own, columns in used]
+    masks = [complete_rows(own, columns, keys, policy, "") for own, columns in used]
     kept = np.flatnonzero(np.all([np.ones(table.n_rows), *(m for m in masks if m is not None)], 0))
     if not len(kept):
         raise ValueError("There are no complete rows to fit.")

@@ -39,7 +39,7 @@ class Batch:
 
     @cached_property
     def total(self) -> Floats:
-        return sum(np.ones(len(w)) @ w for _, w, _ in self.blocks())
+        return sum((np.ones(len(w)) @ w for _, w, _ in self.blocks()), np.zeros(len(self)))
 
 
 def coordinates(x: Floats, offset: Floats | None, theta: Floats, n_linear: int) -> list[Floats]:
@@ -84,10 +84,10 @@ class Likelihood:
         return coordinates(self.design.x[rows], offset, theta, self.family.n_linear)
 
     def log_likelihood(self, theta: Floats, batch: Batch) -> Floats:
-        return sum(
-            weighted_sum(w, self.family.logpdf(y, self.at(theta, rows)))
-            for rows, w, y in batch.blocks()
-        )
+        total = np.zeros(len(batch))
+        for rows, w, y in batch.blocks():
+            total += weighted_sum(w, self.family.logpdf(y, self.at(theta, rows)))
+        return total
 
     def value(self, theta: Floats, batch: Batch) -> Floats:
         total = self.log_likelihood(theta, batch)

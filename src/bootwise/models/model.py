@@ -321,8 +321,8 @@ class FittedModel:
             words += f" in {counted(self._estimate.n_units, 'cluster')}"
         if self.n_dropped:
             words += f" ({self.n_dropped:,} with missing values left out)"
-        if self.classes not in (None, (0, 1)):
-            words += f", against {self.classes[0]}"  # type: ignore[index]
+        if self.classes and self.classes != (0, 1):
+            words += f", against {self.classes[0]}"
         return printable(words)
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Floats, length
 from bootwise.data.dataset import Columns
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
@@ -85,9 +85,9 @@ class RefitTerm(Term):
     def influence(self, resamples: Resamples) -> Floats:
         return self._with_influence(resamples)[1]
 
-    def with_errors(self, resamples: Resamples) -> tuple[Floats, Floats]:
+    def with_errors(self, resamples: Resamples) -> Floats:
         values, influence = self._with_influence(resamples)
-        return values, np.sqrt(np.square(influence).sum(axis=1))
+        return np.array([values, length(influence, axis=1)])
 
     def _with_influence(self, resamples: Resamples) -> tuple[Floats, Floats]:
         """Each resample's own sandwich."""

@@ -49,7 +49,7 @@ class Poisson(Count):
         return np.exp(z[0])
 
     def sample(self, z: Coordinates, rng: np.random.Generator) -> Array:
-        return rng.poisson(np.minimum(np.exp(z[0]), _LARGEST_RATE))
+        return rng.poisson(np.minimum(np.exp(z[0]), _LARGEST_RATE), z[0].shape)
 
     def score(self, y: Floats, z: Coordinates) -> list[Any]:
         return [y - np.exp(z[0])]

@@ -137,9 +137,8 @@ def _with_prior_on_extras(likelihood: Likelihood) -> Likelihood:
     family = likelihood.family
     if not (family.extras and family.extra_precision):
         return likelihood
-    penalty = np.diag(
-        family.extra_precision * (np.arange(likelihood.size) >= likelihood.n_coefficients)
-    )
+    is_extra = np.arange(likelihood.size) >= likelihood.n_coefficients
+    penalty: Floats = np.diag(np.where(is_extra, family.extra_precision, 0.0))
     own = likelihood.penalty
     return replace(likelihood, penalty=penalty if own is None else own + penalty)
 

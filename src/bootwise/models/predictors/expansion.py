@@ -35,5 +35,5 @@ def expansion(estimate: Estimate, n_draws: int, stream: Stream) -> Recipe:
 def _normal_draws(size: int, count: int, stream: Stream) -> Floats:
     """Antithetic, and with exactly unit covariance, so that the 1 / N term has no noise."""
     draws = stream.generator().standard_normal((size, max(count // 2, 2 * size)))
-    draws = np.linalg.solve(np.linalg.cholesky(draws @ draws.T / draws.shape[1]), draws)
-    return np.hstack([draws, -draws])
+    whitened = np.linalg.solve(np.linalg.cholesky(draws @ draws.T / draws.shape[1]), draws)
+    return np.hstack([whitened, -whitened])

@@ -111,7 +111,7 @@ class Mixture:
     def _guess(self, probability: Floats, rows: Ints, upper: bool) -> tuple[Floats, Floats]:
         """A start and a step, from the normal approximation to one member."""
         first = self.ensembles[0]
-        one = first.members(first.log_weights.argmax(keepdims=True))
+        one = first.members(np.array([first.log_weights.argmax()]))
         z = one.at(self._x[rows], None if self._offset is None else self._offset[rows])
         centre, spread = one.law.mean(z)[:, 0], np.sqrt(one.law.variance(z)[:, 0])
         centre = np.where(np.isfinite(centre), centre, 0)
@@ -157,7 +157,7 @@ class TabulatedMixture(Mixture):
             )
         return masses / masses.sum()
 
-    def _by_row(self, values: Floats, rows: Ints, compute: Callable[..., Floats]) -> Floats:
+    def _by_row(self, values: Floats, rows: Ints, compute: Callable[..., Any]) -> Floats:
         out, order = np.empty(len(rows)), np.argsort(rows, kind="stable")
         for own in np.split(order, np.flatnonzero(np.diff(rows[order])) + 1) if len(rows) else ():
             out[own] = compute(values[own], self._masses(rows[own[0]]))
