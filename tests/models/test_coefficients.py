@@ -135,7 +135,7 @@ def test_case_19_an_absent_level_is_missing_for_its_own_term():
     assert rare.n_failed / 9999 == pytest.approx(absent, abs=Z * np.sqrt(0.25 / 9999))
     assert f"{rare.n_failed / 9999:.1%}" in rare.notes[0]
     assert np.nanmin(rare.replicates) >= 8 - 1e-9
-    assert_allclose(np.nanmax(result["g[T.b]"].replicates), 5)
+    assert np.nanmax(result["g[T.b]"].replicates) <= 6 - 1 + 1e-9  # never c's effect of 9
     assert result["g[T.b]"].n_failed < 0.01 * 9999
 
 

@@ -60,12 +60,22 @@ def test_samples_follow_the_distribution(frame, family):
     assert_array_equal(found.sample(4000, rng=1), draws)
 
 
-@pytest.mark.parametrize("family", [bw.families.Gaussian(sigma=1), "gaussian", "poisson"])
-def test_the_rows_of_a_draw_share_their_parameters(family):
+@pytest.mark.parametrize(
+    ("family", "share"),
+    [
+        (bw.families.Gaussian(sigma=1), 1 / 13),
+        ("gaussian", 1 / 13),
+        ("poisson", 1 / 13),
+        ("binomial", 1 / 14),
+        (bw.families.Gamma(shape=2), 2 / 25),
+    ],
+)
+def test_the_rows_of_a_draw_share_their_parameters(family, share):
     """So the mean of 200 new rows varies mostly as the estimate from 12 rows does."""
-    y = [3, 5, 4, 4, 6, 2, 5, 3, 4, 7, 1, 4]
+    y = np.array([3, 5, 4, 4, 6, 2, 5, 3, 4, 7, 1, 4])
+    y = y % 2 if family == "binomial" else y
     found = bw.fit(y, family=family).predictor("bayes").predict(np.empty((200, 0)))
-    shared = found.variance()[0] / 13
+    shared = found.variance()[0] * share
     expected = shared + (found.variance()[0] - shared) / 200
     squares = (found.sample(4000, rng=1).mean(axis=1) - found.mean()[0]) ** 2
     assert squares.mean() == pytest.approx(expected, abs=Z * stats.sem(squares))

@@ -125,9 +125,9 @@ def test_the_expansion_agrees_with_theorem_1_to_second_order():
 
 def test_the_expansion_stays_sound_as_alpha_nears_zero():
     """In log alpha the normal draws would reach alphas that put all their mass on 0."""
-    counts = np.array([1, 2, 2, 3, 4, 4, 4, 5, 5, 6, 6, 9])
+    counts = np.array([1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 9])
     model = bw.fit(counts, family="negative_binomial")
-    assert np.sqrt(model.covariance().iloc[1, 1]) > 5
+    assert np.sqrt(model.covariance().iloc[1, 1]) > 3  # so draws reach alpha x exp(9)
     found, bagged = (model.predictor(own, rng=1).predict() for own in ("expansion", "bootstrap"))
     assert np.abs(found.pmf(np.arange(50)) - bagged.pmf(np.arange(50))).sum() < 1 / len(counts)
 

@@ -20,6 +20,7 @@ _MOST_STEPS = 200
 _GAIN = 1e-9  # twice the log likelihood left to gain, below which Newton's next step is the last
 _SHARED_ERROR = 1e-3  # in standard errors: a tenth of the Monte Carlo error of 9999 resamples
 _SLOWEST_RATE = 0.7
+_LAST_STEP = 0.1  # in standard errors, at most
 _ROWS_TO_SHARE = 15  # for each parameter; with fewer, resamples' Hessians differ too much
 _FLAT = 1e-9  # curvature along a step at which the likelihood has no maximum
 _FAR = 30.0  # stands in for an infinite linear predictor
@@ -96,13 +97,17 @@ class Fitter:
         return fits
 
     @cached_property
+    def _own_hessian(self) -> Floats:
+        return self.inner.hessian(self._from, Batch.unweighted(self.y))[:, :, 0]
+
+    @cached_property
     def _shared_inverse(self) -> Floats | None:
         inner, n = self.inner, self.inner.design.n
         if self.firth or n < _ROWS_TO_SHARE * inner.size or self._at_bound(self._from).any():
             return None
         if inner.family.quadratic and (inner.size <= 20 or n < 50 * inner.size):
             return None  # its own Hessian, once, costs less than several passes
-        shared = inverse(inner.hessian(self._from, Batch.unweighted(self.y)))[0][:, :, 0]
+        shared = inverse(self._own_hessian[:, :, None])[0][:, :, 0]
         return shared if np.isfinite(shared).all() else None
 
     def _with_shared_hessian(self, batch: Batch, shared: Floats) -> Fits:
@@ -122,8 +127,10 @@ class Fitter:
             theta, rate = theta + step, np.sqrt(new_size / size)
             inside = ~self._at_bound(theta).any(axis=0)
             done = inside & (new_size * (rate / (1 - rate)) ** 2 <= goal) & (rate < _SLOWEST_RATE)
-            fits.theta[:, active[done]] = theta[:, done]
-            fits.status[active[done]] = Status.CONVERGED
+            # On the way to infinity the gradient shrinks just as fast, but the steps do not.
+            settled = done & ((step * (self._own_hessian @ step)).sum(axis=0) < _LAST_STEP**2)
+            fits.theta[:, active[settled]] = theta[:, settled]
+            fits.status[active[settled]] = Status.CONVERGED
             kept = np.flatnonzero(inside & ~done & (rate < 1) & (new_size > 0))
             if not len(kept):
                 break

@@ -141,7 +141,7 @@ def simulate_risk(
     >>> wide, model = scipy.stats.norm(0, 1.5), bw.families.Gaussian(sigma=1)
     >>> gain = bw.simulate_risk(wide, model, 100, n_trials=200, rng=1).difference("bayes")
     >>> round(gain.value, 3), round(gain.theory, 4)
-    (0.007, 0.0078)
+    (0.008, 0.0078)
     """
     for name, count, least in (("n", n, 1), ("n_trials", n_trials, 2)):
         if not (isinstance(count, Integral) and least <= count <= 10**8):

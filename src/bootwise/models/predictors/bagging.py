@@ -1,7 +1,7 @@
 """Average the predictive distributions of refits: Fushiki's bootstrap, and a steadier form."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -148,12 +148,14 @@ def stabilized(source: Source) -> tuple[Recipe, Ints]:
 
     first = conjugate(estimate, estimate.whole, estimate.theta) if is_linear else None
     law, size = (family, estimate.size) if first is None else (first.law, len(first.theta))
+    drawn = None if first is None else first.drawn
     out = source.map(refit, size + p * p * is_linear + 2)
     out[-1, ~np.isfinite(out).all(axis=0)] = Status.UNCONVERGED
     usable, counts = _tally(out[-1])
     counts["n_anchored"], out = int(out[-2].sum()), out[:, usable]
     covariance = out[size:-2].reshape(p, p, -1) if is_linear else None
-    return Recipe([Ensemble.of(law, out[:size], covariance)], counts), usable
+    members = replace(Ensemble.of(law, out[:size], covariance), drawn=drawn)
+    return Recipe([members], counts), usable
 
 
 def _anchored_fits(fitter: Fitter, batch: Batch) -> tuple[Fits, Batch, Flags]:

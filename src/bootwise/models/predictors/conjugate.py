@@ -1,6 +1,6 @@
 """The Bayesian predictive distributions that have a closed form, for any weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,9 +41,6 @@ class Student(Law):
     def variance(self, z: Coordinates) -> Floats:
         return self._scale(z) ** 2 * z[2] / np.maximum(z[2] - 2, 0)
 
-    def sample(self, z: Coordinates, rng: np.random.Generator) -> Floats:
-        return z[0] + self._scale(z) * rng.standard_t(z[2], z[0].shape)
-
 
 @dataclass(frozen=True)
 class WidenedGaussian(Gaussian):
@@ -77,10 +74,6 @@ class BetaPrime(Law):
     def variance(self, z: Coordinates) -> Floats:
         return self.mean(z) ** 2 * (1 + np.abs(z[1] - 1) / self.shape) / np.maximum(z[1] - 2, 0)
 
-    def sample(self, z: Coordinates, rng: np.random.Generator) -> Floats:
-        size = z[0].shape
-        return np.exp(z[0]) * rng.gamma(self.shape, size=size) / rng.gamma(z[1], size=size)
-
 
 def is_conjugate(estimate: Estimate) -> bool:
     family = estimate.family
@@ -93,24 +86,53 @@ def is_conjugate(estimate: Estimate) -> bool:
     )
 
 
-def conjugate(estimate: Estimate, batch: Batch, theta: Floats | None = None) -> Ensemble:
-    """One member for each lane of weights. A Gaussian needs `theta`, its fits to them."""
+def conjugate(estimate: Estimate, batch: Batch, theta: Floats) -> Ensemble:
+    """For a Gaussian, a member for each lane, from its fit `theta`. Others take a single lane."""
     family, x = estimate.family, estimate.likelihood.design.x[0, 0]
     if isinstance(family, Gaussian):
-        assert theta is not None
-        return _linear(estimate, family, batch, theta)
-    y, w = estimate.y[:, 0], batch.weights
+        return replace(_linear(estimate, family, batch, theta), drawn=_drawn_line)
+    y, w = estimate.y[:, 0], batch.weights[:, 0].astype(np.float64)
     exposure = np.ones(len(y)) if estimate.data.offset is None else np.exp(estimate.data.offset)
+    law: Law = family
     if isinstance(family, Multinomial):
-        counts = (y == np.arange(len(family.classes))[:, None]).astype(np.float64) @ w + 0.5
-        return Ensemble.of(family, np.log(counts[1:] / counts[0]) / x)
-    if isinstance(family, Gamma) and family.shape is not None:
-        scale = np.log((y / exposure.ravel()) @ w)
-        members = np.array([scale / x, family.shape * batch.total])
-        return Ensemble.of(BetaPrime(family.shape), members)
-    events = y @ w + 0.5
-    rate = np.log(events / (exposure.ravel() @ w))
-    return Ensemble.of(NegativeBinomial(), np.array([rate / x, -np.log(events)]))
+        counts = np.bincount(y.astype(np.int64), w, len(family.classes)) + 0.5
+        member = np.log(counts[1:] / counts[0]) / x
+
+        def linear(rng: np.random.Generator, size: int) -> Floats:
+            shares = rng.gamma(counts[:, None], size=(len(counts), size))
+            return np.log(shares[1:] / shares[0])
+
+    elif isinstance(family, Gamma) and (shape := family.shape) is not None:
+        scale, seen = np.log((y / exposure.ravel()) @ w), shape * w.sum()
+        law, member = BetaPrime(shape), np.array([scale / x, seen])
+
+        def linear(rng: np.random.Generator, size: int) -> Floats:
+            return scale + np.log(shape / rng.gamma(seen, size=(1, size)))
+
+    else:
+        events, time = y @ w + 0.5, exposure.ravel() @ w
+        law, member = NegativeBinomial(), np.array([np.log(events / time) / x, -np.log(events)])
+
+        def linear(rng: np.random.Generator, size: int) -> Floats:
+            return np.log(rng.gamma(events, size=(1, size)) / time)
+
+    def drawn(members: Ensemble, rng: np.random.Generator) -> Ensemble:
+        return Ensemble.of(family, linear(rng, len(members)) / x)
+
+    return replace(Ensemble.of(law, member[:, None]), drawn=drawn)
+
+
+def _drawn_line(members: Ensemble, rng: np.random.Generator) -> Ensemble:
+    assert members.covariance is not None
+    p, law = len(members.covariance), members.law
+    if isinstance(law, WidenedGaussian):
+        sigma = np.full(len(members), law.sigma)
+    else:
+        variance, df = members.theta[p:]
+        sigma = np.sqrt(variance * df / rng.chisquare(df))
+    roots = np.linalg.cholesky(members.covariance.T)
+    errors = np.einsum("bij,bj->ib", roots, rng.standard_normal((len(members), p)))
+    return Ensemble.of(Gaussian(), np.vstack([members.theta[:p] + sigma * errors, np.log(sigma)]))
 
 
 def _linear(estimate: Estimate, family: Gaussian, batch: Batch, theta: Floats) -> Ensemble:

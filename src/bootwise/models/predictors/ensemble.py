@@ -1,5 +1,6 @@
 """Weighted sets of laws, of which every predictive distribution is a mixture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,8 @@ class Ensemble:
     log_weights: Floats
     n_linear: int = 1
     covariance: Floats | None = None  # of the coefficients; x' C x is then the last coordinate
+    # Where each member is itself an average over a posterior: draws parameters from each.
+    drawn: Callable[["Ensemble", np.random.Generator], "Ensemble"] | None = None
 
     @classmethod
     def of(cls, law: Law, theta: Floats, covariance: Floats | None = None) -> "Ensemble":
@@ -38,6 +41,11 @@ class Ensemble:
         """Some of an equally weighted ensemble."""
         covariance = None if self.covariance is None else self.covariance[:, :, chosen]
         return Ensemble.of(self.law, self.theta[:, chosen], covariance)
+
+    def realized(self, chosen: Array, rng: np.random.Generator) -> "Ensemble":
+        """Laws of independent rows, one for each chosen member."""
+        own = self.members(chosen)
+        return own if self.drawn is None else self.drawn(own, rng)
 
     def scaled(self, share: float) -> "Ensemble":
         return replace(self, log_weights=self.log_weights + np.log(share))

@@ -126,7 +126,7 @@ class Mixture:
         for ensemble in self.ensembles:
             columns = np.flatnonzero((picks >= first) & (picks < first + len(ensemble)))
             if len(columns):
-                own = ensemble.members(picks[columns] - first)
+                own = ensemble.realized(picks[columns] - first, rng)
                 for rows in blocks(self.n_rows, len(columns)):
                     z = own.at(self._x[rows], None if self._offset is None else self._offset[rows])
                     with np.errstate(all="ignore"):

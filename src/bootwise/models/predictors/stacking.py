@@ -61,7 +61,7 @@ def _refitted_without_each(source: Source) -> Floats:
     if isinstance(estimate.family, Gaussian):  # whose stabilized members are its conjugate ones
         recipe, lanes = stabilized(folds)
         return folds.held_out(recipe.ensembles[0], lanes)
-    parts = [conjugate(estimate, without(lane, lane + 1)) for lane in range(count)]
+    parts = [conjugate(estimate, without(lane, lane + 1), estimate.theta) for lane in range(count)]
     members = Ensemble.of(parts[0].law, np.hstack([part.theta for part in parts]))
     return folds.held_out(members, np.arange(count))
 
