@@ -20,7 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api"},
+    {"api", "wild"},
     {"curves", "models"},
     {"families", "sklearn"},
     {"cli"},

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from bootwise.inference.interval import ConfidenceInterval
     from bootwise.inference.posterior import Posterior
     from bootwise.inference.result import BootstrapResult
+    from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
     from bootwise.models.distribution import PredictiveDistribution
     from bootwise.models.model import FittedModel, fit
     from bootwise.models.predictor import Predictor
     from bootwise.models.risk import simulate_risk
+    from bootwise.wild import wild_cluster_test
 
 __version__ = "0.1.0"
 
@@ -30,6 +32,7 @@ __all__ = [
     "Posterior",
     "PredictiveDistribution",
     "Predictor",
+    "WildClusterTest",
     "abc_exponential_family",
     "abc_interval",
     "bayesian_bootstrap",
@@ -41,6 +44,7 @@ __all__ = [
     "schemes",
     "simulate_risk",
     "stats",
+    "wild_cluster_test",
 ]
 
 _HOMES = {
@@ -52,12 +56,14 @@ _HOMES = {
     "Posterior": "inference.posterior",
     "PredictiveDistribution": "models.distribution",
     "Predictor": "models.predictor",
+    "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
     "fit": "models.model",
     "simulate_risk": "models.risk",
+    "wild_cluster_test": "wild",
 }
 
 

@@ -153,3 +153,37 @@ def test_a_separated_level_fails_alone():
     assert result["Intercept"].n_failed == 0
     assert result["g[T.b]"].n_failed / 2000 == pytest.approx((5 / 6) ** 6, abs=Z * 0.0106)
     assert np.nanmin(result["g[T.b]"].replicates) > -4
+
+
+@pytest.mark.parametrize(
+    ("scheme", "cluster", "covariance"),
+    [
+        (bw.schemes.Wild(), None, "HC2"),
+        (bw.schemes.Wild(correction="hc3"), None, "HC3"),
+        (bw.schemes.Residual(), None, "nonrobust"),
+        ("wild", "site", "cluster"),
+    ],
+)
+def test_residual_schemes_give_the_covariance_that_they_should(frame, scheme, cluster, covariance):
+    frame = frame.sample(frac=1, random_state=0)
+    settings = {"groups": frame["site"], "use_correction": False} if cluster else None
+    peer = smf.ols("gaussian ~ x + g", frame).fit(cov_type=covariance, cov_kwds=settings)
+    result = bw.fit(frame, "gaussian ~ x + g", cluster=cluster).bootstrap(scheme=scheme, rng=1)
+    assert sorted(result.labels) == sorted(peer.params.index)
+    for name, error in peer.bse.items():
+        assert result[name].estimate == pytest.approx(peer.params[name])
+        assert_error(result[name], error)
+    low, high = result.confidence_interval()
+    assert ((low < result.estimate) & (result.estimate < high)).all()
+
+
+def test_residual_schemes_need_least_squares(frame):
+    for options in ({"family": "poisson"}, {"ridge": 1}):
+        with pytest.raises(ValueError, match="least squares alone"):
+            bw.fit(frame, "poisson ~ x", **options).bootstrap(scheme=bw.schemes.Wild())
+    with pytest.raises(ValueError, match="fitted values and the residuals"):
+        bw.bootstrap(frame["x"], "mean", scheme=bw.schemes.Residual())
+    with pytest.raises(ValueError, match="and no other"):
+        bw.fit(frame, "gaussian ~ x").bootstrap(scheme=bw.schemes.Blocks())
+    with pytest.raises(ValueError, match="resamples rows"):
+        bw.fit(frame, "gaussian ~ x").predictor("bootstrap", scheme="wild")

@@ -13,6 +13,10 @@ from bootwise.cli.session import session
 Check = Annotated[
     bool, Option("--check", help="Also test the model, and cross-validate each predictor.")
 ]
+Scheme = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Keep the covariates fixed: wild, residual or parametric."),
+]
 
 
 def fit(
@@ -23,6 +27,7 @@ def fit(
     ridge: modelling.Ridge = 0.0,
     strata: options.Strata = None,
     cluster: options.Cluster = None,
+    scheme: Scheme = None,
     check: Check = False,
     level: options.Level = 0.95,
     method: options.Method = "auto",
@@ -58,7 +63,7 @@ def fit(
             drop_missing=drop_missing,
             decimal=decimal,
         ).model
-        result = model.bootstrap(resamples, rng=seed, n_jobs=jobs, progress=progress)
+        result = model.bootstrap(resamples, scheme=scheme, rng=seed, n_jobs=jobs, progress=progress)
         text = answer.text(result, output, warnings)
         if output is Format.TABLE:
             text = f"{model.describe()}; AIC {model.aic:.1f}, TIC {model.tic:.1f}\n{text}"

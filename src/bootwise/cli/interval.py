@@ -11,6 +11,7 @@ from bootwise.cli.answer import Answer, contrasted, spelled
 from bootwise.cli.bayes import resampler, updater
 from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
+from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
 
@@ -73,6 +74,7 @@ def interval(
     cluster: options.Cluster = None,
     per_cluster: PerCluster = None,
     frequencies: Frequencies = None,
+    scheme: SchemeText = None,
     baseline: options.Baseline = None,
     over: Over = None,
     relative: Relative = False,
@@ -110,7 +112,7 @@ def interval(
         from bootwise.data.files import read_table
 
         answer = Answer.of(level, method, bayes or bool(prior), alternative, simultaneous, null)
-        resample = resampler(bayes, pseudo_counts)
+        resample = resampler(bayes, pseudo_counts, parse_scheme(scheme))
         update = updater(prior, likelihood, bayes)
         check_picture(plot, file)
         if baseline is None and (relative or over):

@@ -13,7 +13,7 @@ from bootwise.models.fitter import Status
 from bootwise.models.information import Information, g_and_h
 from bootwise.models.likelihood import Batch
 from bootwise.models.predictors.bagging import Source
-from bootwise.models.statistic import FromFit
+from bootwise.models.schemes import FromFit
 from bootwise.models.text import paragraph
 from bootwise.schemes.streams import Stream
 

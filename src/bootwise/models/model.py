@@ -29,8 +29,10 @@ from bootwise.models.inputs import FitOptions, observe
 from bootwise.models.misspecification import Misspecification, misspecification
 from bootwise.models.predictor import PREDICTORS, Predictor, Settings
 from bootwise.models.predictors.bagging import Source
-from bootwise.models.statistic import Refit, resolve_scheme
+from bootwise.models.schemes import resolve_scheme
+from bootwise.models.statistic import Refit
 from bootwise.models.text import paragraph
+from bootwise.schemes import Parametric, Residual, Wild
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 
 _NAMED = (Gaussian(), Binomial(), Multinomial(), Poisson(), NegativeBinomial(), Gamma())
@@ -209,17 +211,23 @@ class FittedModel:
         """Errors and intervals of `params`, by refitting resamples of the rows or clusters.
 
         A parameter that a resample does not determine, through a missing level or separation,
-        counts as failed there. ``scheme="parametric"`` simulates responses from the fit instead.
+        counts as failed there.
+
+        A `scheme` keeps the covariates as they are. ``"parametric"`` simulates responses from the
+        fit. For the coefficients of least squares, ``bw.schemes.Wild()`` and ``Residual()``, or
+        ``"wild"`` and ``"residual"``, rebuild them from the residuals.
         """
-        estimate, statistic = self._estimate, Refit(self._estimate)
+        estimate = self._estimate
         estimate.require_maximum()
-        simulated = resolve_scheme(scheme, estimate)
+        scheme = resolve_scheme(scheme, estimate)
+        # Random signs leave the residuals' sizes alone, and so say nothing of sigma's error.
+        statistic = Refit(estimate, with_dispersion=not isinstance(scheme, Wild | Residual))
         return api.bootstrap(
             statistic.data(),
             statistic,
-            strata=estimate.data.strata if simulated is None else None,
+            strata=None if isinstance(scheme, Parametric | Wild) else estimate.data.strata,
             cluster=estimate.data.cluster,
-            scheme=simulated,
+            scheme=scheme,
             n_resamples=n_resamples,
             rng=rng,
             n_jobs=n_jobs,

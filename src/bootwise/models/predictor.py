@@ -21,7 +21,8 @@ from bootwise.models.predictors.ensemble import Ensemble, Recipe
 from bootwise.models.predictors.expansion import expansion
 from bootwise.models.predictors.mixture import Mixture, mixture_of
 from bootwise.models.predictors.stacking import can_stack, stacked
-from bootwise.models.statistic import resolve_scheme
+from bootwise.models.schemes import resolve_scheme
+from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Stream
 
 PREDICTORS = ("auto", "plugin", "bayes", "bootstrap", "expansion")
@@ -56,6 +57,8 @@ def recipe(
     check_memory(settings.n_resamples, estimate.size * (1 + estimate.size // 2))
     if method == "bootstrap":
         scheme = resolve_scheme(settings.scheme, estimate)
+        if not isinstance(scheme, Parametric | None):
+            raise ValueError("A predictor resamples rows, or takes scheme='parametric'.")
         if scheme is None and estimate.n_units < 2:
             raise ValueError(
                 "One row or cluster cannot be resampled. Use the 'bayes' predictor, or "
