@@ -36,6 +36,8 @@ def fit(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
@@ -62,6 +64,8 @@ def fit(
             cluster=cluster,
             drop_missing=drop_missing,
             decimal=decimal,
+            sheet=sheet,
+            keep_case=keep_case,
         ).model
         result = model.bootstrap(resamples, scheme=scheme, rng=seed, n_jobs=jobs, progress=progress)
         text = answer.text(result, output, warnings)

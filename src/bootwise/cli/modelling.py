@@ -36,7 +36,7 @@ class FileModel:
     table: "FileTable"
     exposure: list[str]
 
-    def read_new(self, file: str, decimal: str | None) -> dict[str, Any]:
+    def read_new(self, file: str, **reading: Any) -> dict[str, Any]:
         """The covariates and the exposure, each read as it was for the fit."""
         from bootwise.data.files import read_table
 
@@ -44,7 +44,7 @@ class FileModel:
         labels = [name for name in wanted if name not in self.table.numbers]
         numbers = [name for name in wanted if name not in labels]
         try:
-            return _columns(read_table(file, numbers=numbers, labels=labels, decimal=decimal))
+            return _columns(read_table(file, numbers=numbers, labels=labels, **reading))
         except ValueError as error:  # new rows are never dropped: each needs its prediction
             cause = str(error).partition(" Fill it in, or pass --drop-missing")[0]
             raise ValueError(f"In the new rows: {cause}") from None
@@ -59,8 +59,7 @@ def fit_file(
     ridge: float,
     strata: list[str] | None,
     cluster: list[str] | None,
-    drop_missing: bool,
-    decimal: str | None,
+    **reading: Any,
 ) -> FileModel:
     from bootwise.data.files import read_table
     from bootwise.models.formula import Formula
@@ -77,9 +76,8 @@ def fit_file(
         numbers=None if formula.has_dot else [name for name in used if name not in labels],
         labels=labels,
         identifiers=[name for name in names(cluster) if name not in labels],
-        decimal=decimal,
-        drop_missing=drop_missing,
         text_as_labels=True,
+        **reading,
     )
     if table.n_dropped:
         say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")

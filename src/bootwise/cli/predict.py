@@ -17,6 +17,7 @@ New = Annotated[
     str | None,
     Option(metavar="FILE", help="The rows to predict. Not needed for a formula like 'y ~ 1'."),
 ]
+NewSheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of the new rows.")]
 Predictor = Annotated[
     str, Option(metavar="NAME", help="auto, plugin, bayes, bootstrap or expansion.")
 ]
@@ -39,6 +40,9 @@ def predict(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    new_sheet: NewSheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
@@ -71,6 +75,8 @@ def predict(
             cluster=cluster,
             drop_missing=drop_missing,
             decimal=decimal,
+            sheet=sheet,
+            keep_case=keep_case,
         )
         needs_rows = bool(fitted.formula.covariates or exposure)
         if needs_rows != (new is not None):
@@ -79,7 +85,8 @@ def predict(
                 if needs_rows
                 else "The model has no covariates, so all new rows are alike. Leave out --new."
             )
-        rows = {} if new is None else fitted.read_new(new, decimal)
+        reading = {"decimal": decimal, "sheet": new_sheet, "keep_case": keep_case}
+        rows = {} if new is None else fitted.read_new(new, **reading)
         made = fitted.model.predictor(
             method, n_resamples=resamples, rng=seed, n_jobs=jobs, progress=progress
         )
