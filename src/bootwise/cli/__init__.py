@@ -10,6 +10,7 @@ from bootwise.cli.curve import curve
 from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
 from bootwise.cli.predict import predict
+from bootwise.cli.tree import tree
 
 app = typer.Typer(
     add_completion=False,
@@ -22,6 +23,7 @@ app.command()(interval)
 app.command()(curve)
 app.command()(fit)
 app.command()(predict)
+app.command()(tree)
 
 
 def _version(wanted: bool) -> None:

@@ -74,22 +74,38 @@ class Report:
     rows: Sequence[Row]
     notes: Sequence[str]
 
-    def _grid(self) -> list[list[str]]:
+    def _grid(self) -> "Grid":
         """Without the columns that are empty."""
         *first, last = self.titles
         header = ["", *first, "bias", "low", "high", "method", "n", "failed", last]
         columns = zip(header, *(row.cells() for row in self.rows), strict=True)
-        return [list(row) for row in zip(*(each for each in columns if any(each[1:])), strict=True)]
+        cells = list(zip(*(each for each in columns if any(each[1:])), strict=True))
+        return Grid(self.heading, cells, (0, cells[0].index("method")), self.notes)
 
     def text(self) -> str:
-        grid = self._grid()
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        return self._grid().text()
+
+    def html(self) -> str:
+        return self._grid().html()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Any table, for a terminal or a notebook. The first row of `cells` is its header."""
+
+    heading: str
+    cells: Sequence[Sequence[str]]
+    text_columns: Sequence[int]  # aligned left
+    notes: Sequence[str]
+
+    def text(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self.cells, strict=True)]
         lines = [
             "  ".join(
-                cell.ljust(width) if grid[0][column] in ("", "method") else cell.rjust(width)
+                cell.ljust(width) if column in self.text_columns else cell.rjust(width)
                 for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-            )
-            for row in grid
+            ).rstrip()
+            for row in self.cells
         ]
         notes = [
             fill(f"Note: {printable(note)}", 88, subsequent_indent="  ") for note in self.notes
@@ -100,7 +116,7 @@ class Report:
         def line(tag: str, cells: Sequence[str]) -> str:
             return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-        header, *rows = self._grid()
+        header, *rows = self.cells
         body = "".join(line("td", row) for row in rows)
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         # The classes keep MathJax from reading dollar signs in labels as formulas.
