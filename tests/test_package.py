@@ -20,8 +20,9 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "out_of_bag", "wild"},
-    {"curves"},
+    {"api", "out_of_bag", "regions", "wild"},
+    {"curves", "models", "trees"},
+    {"families", "sklearn"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -7,7 +7,10 @@ import typer
 
 import bootwise
 from bootwise.cli.curve import curve
+from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
+from bootwise.cli.predict import predict
+from bootwise.cli.tree import tree
 
 app = typer.Typer(
     add_completion=False,
@@ -18,6 +21,9 @@ app = typer.Typer(
 )
 app.command()(interval)
 app.command()(curve)
+app.command()(fit)
+app.command()(predict)
+app.command()(tree)
 
 
 def _version(wanted: bool) -> None:
