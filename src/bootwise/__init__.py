@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from bootwise.inference.result import BootstrapResult
     from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
-    from bootwise.out_of_bag.estimates import ErrorEstimates
-    from bootwise.out_of_bag.resampling import prediction_error
     from bootwise.models.distribution import PredictiveDistribution
     from bootwise.models.model import FittedModel, fit
     from bootwise.models.predictor import Predictor
     from bootwise.models.risk import simulate_risk
+    from bootwise.out_of_bag.estimates import ErrorEstimates
+    from bootwise.out_of_bag.resampling import prediction_error
     from bootwise.regions import region_confidence
     from bootwise.wild import wild_cluster_test
 
@@ -45,9 +45,9 @@ __all__ = [
     "bootstrap",
     "curves",
     "datasets",
-    "prediction_error",
     "families",
     "fit",
+    "prediction_error",
     "region_confidence",
     "schemes",
     "simulate_risk",

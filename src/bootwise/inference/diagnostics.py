@@ -2,8 +2,7 @@
 
 import math
 
-from bootwise.inference import dependent
-from bootwise.inference import metrics
+from bootwise.inference import dependent, metrics
 from bootwise.inference.evidence import Evidence
 
 _FEW_CLUSTERS = 10
