@@ -2,7 +2,7 @@
 
 import math
 
-from bootwise.inference import dependent
+from bootwise.inference import dependent, metrics
 from bootwise.inference.evidence import Evidence
 
 _FEW_CLUSTERS = 10
@@ -77,6 +77,11 @@ def _at_edge(evidence: Evidence, side: int) -> str:
 
 
 def _no_variation(evidence: Evidence) -> str:
+    if metrics.applies(evidence.component) and evidence.plan is None:
+        return (
+            "Every resample gives the same score, so the standard error is 0 and resampled "
+            "intervals are a point. method='auto' allows for errors that these rows do not show."
+        )
     if (proportion := evidence.traits.proportion) is not None:
         rare = 1 - 0.025 ** (1 / proportion.units)
         low, high = (0, rare) if evidence.origin + evidence.estimate == 0 else (1 - rare, 1)
