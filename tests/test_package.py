@@ -20,6 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
+    {"streaming"},
     {"api", "out_of_bag", "regions", "wild"},
     {"curves", "models", "trees"},
     {"families", "sklearn"},

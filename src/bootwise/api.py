@@ -1,5 +1,6 @@
 """The entry points: check the call, pick scheme and statistic, run, wrap."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bootwise.arrays import Floats
-from bootwise.assembly import assemble
+from bootwise.assembly import Assembly, assemble
 from bootwise.data.dataset import DataOptions
 from bootwise.engine.neighbours import exponential_family, neighbourhood
 from bootwise.engine.run import Run, check_count, check_memory, extended
@@ -52,6 +53,7 @@ def bootstrap(
     ----------
     data : list, array, series, frame, or a tuple or dict of them
         One sample, whose rows are resampled whole, or several. pandas, Polars and Arrow all work.
+        A Dask DataFrame, or the path of a large Parquet or CSV file, is streamed.
     statistic : str, callable or dict
         ``"mean"``, ``"sum"``, ``"median"``, ``"var"``, ``"std"`` (both with ddof=1), ``"min"``
         and ``"max"`` apply to each column; ``"corr"``, ``"spearman"`` and ``"ratio"`` to two.
@@ -118,13 +120,22 @@ def _resample(
 ) -> BootstrapResult:
     count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     check_memory(count, 1)
-    built = assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
+    built = _assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
     runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
     dataset, scheme = built.dataset, resolve_scheme(scheme)
     resampled = scheme.describe([job.source for job in built.jobs], dataset.unit)
     unit = scheme.unit(dataset.unit)
     provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend, resampled)
     return BootstrapResult(extended(runs, count), built.outputs, built.labels, provenance)
+
+
+def _assemble(data: Any, *call: Any) -> Assembly:
+    origin = type(data).__module__  # told by name, since importing either takes a while
+    if isinstance(data, str | os.PathLike) or origin.startswith(("dask.", "bootwise.data.files")):
+        from bootwise.streaming.sources import assemble_source
+
+        return assemble_source(data, *call)
+    return assemble(data, *call)
 
 
 def bayesian_bootstrap(
@@ -206,7 +217,7 @@ def abc_interval(
     options = DataOptions(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy
     )
-    built = assemble(data, statistic, options, None, Stream.from_seed(0), Runner(1, progress))
+    built = _assemble(data, statistic, options, None, Stream.from_seed(0), Runner(1, progress))
     if not all(output.traits.smooth for output in built.outputs):
         raise ValueError(NOT_SMOOTH)
     if built.dataset.n_dropped:

@@ -32,7 +32,7 @@ class Assembly:
 
 
 @dataclass(frozen=True)
-class _Bound:
+class Bound:
     term: Term
     group: tuple[Hashable, ...]
     statistic: Hashable | None
@@ -54,8 +54,7 @@ def assemble(
         asked = [each.of_weights() for each in asked]
     as_rows = scheme.as_rows or any(each.statistic.as_rows for each in asked)
     dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
-    jobs: list[Job] = []
-    outputs, keys = [], []
+    jobs = []
     for number, (part, columns) in enumerate(_parts(dataset, asked)):
         bound = list(_bind(part, asked, columns, dataset.several, scheme.simulates))
         terms = [each.term for each in bound]
@@ -64,9 +63,23 @@ def assemble(
         setting = Setting(part, columns[0], len(dataset.parts), own, ordered, jackknives)
         rebind = partial(_rebound, asked, columns[0]) if scheme.simulates else None
         job = Job(terms, part.units, own, runner, ordered, scheme.sampler(setting), rebind)
+        jobs.append((job, bound))
+    return collected(dataset, jobs, asked, options, scheme.simulates)
+
+
+def collected(
+    dataset: Dataset,
+    bound_jobs: Sequence[tuple[Job, Sequence[Bound]]],
+    asked: Sequence[Request],
+    options: DataOptions,
+    simulated: bool = False,
+) -> Assembly:
+    """Label every output of the jobs."""
+    jobs, outputs, keys = [], [], []
+    for number, (job, bound) in enumerate(bound_jobs):
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            traits = _under_model(each.term.traits) if scheme.simulates else each.term.traits
+            traits = _under_model(each.term.traits) if simulated else each.term.traits
             outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
@@ -124,7 +137,7 @@ def _bind(
     columns: Sequence[Sequence[Columns]],
     several: bool,
     simulated: bool = False,
-) -> Iterator[_Bound]:
+) -> Iterator[Bound]:
     """Sample by sample, then the functions that take all samples at once."""
     together = [several and request.statistic.joint for request in asked]
     calls = [
@@ -140,7 +153,7 @@ def _bind(
             [own.samples[i] for i in positions], [columns[i][k] for i in positions], own.units
         )
         for column, term in terms.items():
-            yield _Bound(term, group, asked[k].label, column, n_units)
+            yield Bound(term, group, asked[k].label, column, n_units)
 
 
 def _as_plain_rows(part: Part) -> Part:

@@ -54,6 +54,13 @@ Prior = Annotated[
 Likelihood = Annotated[
     str, Option(metavar="NAME", help="With --prior, the limits that imply it: bca or abc.")
 ]
+Streamed = Annotated[
+    bool | None,
+    Option(
+        "--stream/--no-stream",
+        help="Read the file in parts, in little memory. By default past 20 million rows.",
+    ),
+]
 
 
 def interval(
@@ -86,6 +93,7 @@ def interval(
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
+    stream: Streamed = None,
     keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
@@ -105,7 +113,7 @@ def interval(
           --per-cluster sum --baseline control --relative
     """
     with session() as warnings:
-        from bootwise.data.files import read_table
+        from bootwise.data.files import FileTable, read_or_open
 
         answer = Answer.of(level, method, bayes or bool(prior), alternative, simultaneous, null)
         resample = resampler(bayes, pseudo_counts, parse_scheme(scheme))
@@ -118,8 +126,9 @@ def interval(
         strata_names = [spelled(name, names(columns)) for name in names(strata)]
         groups = names(by) + [name for name in strata_names if name not in names(columns)]
         counts = [frequencies] if frequencies else []
-        table = read_table(
+        table = read_or_open(
             file,
+            stream,
             numbers=names(columns) + counts if columns else None,
             labels=list(dict.fromkeys(groups)),
             identifiers=[name for name in names(cluster) if name not in groups],
@@ -131,9 +140,9 @@ def interval(
         )
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
-        data = table.labels | table.numbers
+        data = table.labels | table.numbers if isinstance(table, FileTable) else None
         result = resample(
-            data,
+            data or table,
             statistics.on(data, names(columns)),
             paired=True,
             columns=names(columns) or None,
@@ -141,7 +150,7 @@ def interval(
             strata=strata_names or None,
             cluster=names(cluster) or None,
             per_cluster=per_cluster,
-            frequencies=frequencies and spelled(frequencies, list(table.numbers)),
+            frequencies=frequencies and spelled(frequencies, list(data or ())),
             n_resamples=resamples,
             rng=seed,
             n_jobs=jobs,

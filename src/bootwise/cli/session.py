@@ -14,6 +14,7 @@ from bootwise.messages import BootstrapWarning, printable
 # Messages come from the library, and name its options.
 _FLAGS = {
     r"\bmethod='([\w-]+)'": r"--method \1",
+    r"Load the data into memory first": "Pass --no-stream to load the whole file",
     r"Use relative=False": "Leave out --relative",
     r"\bcluster=\[stratum, cluster\]": "--cluster STRATUM,CLUSTER",
     r"\bn_resamples=": "--resamples ",

@@ -63,16 +63,16 @@ class Statistics:
         of_classes = sum("pos_label" in OPTIONS[name] for name in metrics) == len(named)
         return cls(named, options, of_classes)
 
-    def on(self, table: Mapping[str, Any], columns: list[str]) -> Any:
+    def on(self, table: Mapping[str, Any] | None, columns: list[str]) -> Any:
         """The `statistic` argument. Only the data tell whether a typed label is a number."""
         import numpy as np
 
         from bootwise.stats.metrics.catalogue import with_options
 
         options = dict(self.options)
-        if self.of_classes and "pos_label" not in options:
+        if table is not None and self.of_classes and "pos_label" not in options:
             self._check_positive_is_plain(table[columns[0]])
-        if "pos_label" in options:
+        if table is not None and "pos_label" in options:
             labels = np.unique(table[columns[0]]).tolist()
             typed = options["pos_label"]
             if not isinstance(labels[0], str):  # the reader has made numbers of TRUE and FALSE

@@ -19,7 +19,7 @@ from bootwise.data.design import (
     read_keys,
 )
 from bootwise.data.factors import factorize
-from bootwise.data.parts import Part
+from bootwise.data.parts import Part, Units
 from bootwise.data.reshape import REDUCTIONS, pool_rows, reduce_clusters, repeat_rows
 from bootwise.data.split import split
 from bootwise.data.table import Table, check_aligned
@@ -67,7 +67,7 @@ class Dataset:
 
 def prepare(data: Any, options: DataOptions, uses: Sequence[Use], *, as_rows: bool) -> Dataset:
     """Check and arrange the data. With `as_rows`, no row stands for several."""
-    options = _checked(options, uses)
+    options = checked(options, uses)
     tables = _tables(data, options, uses)
     several = None not in tables
     parts, columns, sources, n_dropped = [], [], [], 0
@@ -86,12 +86,13 @@ def prepare(data: Any, options: DataOptions, uses: Sequence[Use], *, as_rows: bo
         columns.append(selections)
     unit = "row" if options.cluster is None else "cluster"
     for part in parts:
-        _check_enough(part, unit)
-    levels = _levels([key.name for key in keys if key.role == "by"], several)
+        for sample in part.samples:
+            check_enough(sample.label, part.n_units(sample), part.units, unit)
+    levels = level_names([key.name for key in keys if key.role == "by"], several)
     return Dataset(parts, columns, sources, levels, several, unit, n_dropped, table.backend)
 
 
-def _checked(options: DataOptions, uses: Sequence[Use]) -> DataOptions:
+def checked(options: DataOptions, uses: Sequence[Use]) -> DataOptions:
     if options.paired not in (None, True, False):
         raise TypeError(f"paired must be True or False, not {options.paired!r}.")
     if options.nan_policy != "raise":
@@ -286,23 +287,20 @@ def _reshaped(
     return design if as_rows else pool_rows(design, columns)
 
 
-def _check_enough(part: Part, unit: str) -> None:
-    for sample in part.samples:
-        count = part.n_units(sample)
-        where = f"group {listing(sample.label)}" if sample.label else "data"
-        if count < 2:
-            remedy = " Leave that group out, or merge it with another." * bool(sample.label)
-            raise ValueError(
-                f"Need at least 2 {unit}s to resample, but {where} has {count}.{remedy}"
-            )
-        if part.units.total == len(part.units.sizes):
-            raise ValueError(
-                f"Each of the {counted(part.units.total, unit)} of {where} is a stratum of its "
-                "own, so no resample can differ. Use coarser strata."
-            )
+def check_enough(label: tuple[Hashable, ...], count: int, units: Units, unit: str) -> None:
+    """A sample has `count` of its part's `units`."""
+    where = f"group {listing(label)}" if label else "data"
+    if count < 2:
+        remedy = " Leave that group out, or merge it with another." * bool(label)
+        raise ValueError(f"Need at least 2 {unit}s to resample, but {where} has {count}.{remedy}")
+    if units.total == len(units.sizes):
+        raise ValueError(
+            f"Each of the {counted(units.total, unit)} of {where} is a stratum of its "
+            "own, so no resample can differ. Use coarser strata."
+        )
 
 
-def _levels(by: Sequence[Hashable | None], several: bool) -> tuple[str, ...]:
+def level_names(by: Sequence[Hashable | None], several: bool) -> tuple[str, ...]:
     if several + len(by) == 1:
         return ("group",)
     names = [f"by{i}" if name is None else str(name) for i, name in enumerate(by)]

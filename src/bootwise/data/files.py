@@ -1,12 +1,13 @@
 """Columns of numbers and labels from a CSV, TSV, Excel, Parquet or JSON lines file."""
 
 import re
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import numpy as np
@@ -22,6 +23,13 @@ from bootwise.data.reader.stage import Stage
 from bootwise.data.reader.unpacking import damaged
 from bootwise.data.text import regular_file
 from bootwise.messages import listing, unknown
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# Larger tables are streamed. The limits are fixed, so that a seed means the same on any machine.
+MOST_ROWS = 20_000_000
+MOST_CELLS = 100_000_000
 
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")  # as R and pandas write row indices
 
@@ -39,6 +47,7 @@ class FileTable:
 class OpenTable:
     """A file's chosen columns, checked in full but not yet in memory."""
 
+    _source: str
     _stage: Stage
     _numbers: Mapping[str, str]  # SQL
     _labels: Mapping[str, LabelColumn]
@@ -50,22 +59,53 @@ class OpenTable:
         """In the file, with those that are dropped."""
         return self._stage.n_rows
 
-    def read(self, start: int, stop: int) -> FileTable:
-        """The complete rows among these."""
+    @property
+    def names(self) -> list[str]:
+        return list({**self._numbers, **self._labels})
+
+    @property
+    def is_large(self) -> bool:
+        return self.n_rows > MOST_ROWS or self.n_rows * len(self.names) > MOST_CELLS
+
+    def read(self) -> FileTable:
+        numbers, codes = self._fetch(0, self.n_rows)
+        labels = {name: self._labels[name].decode(own) for name, own in codes.items()}
+        return FileTable(numbers, labels, self.n_dropped)
+
+    def frame(self, start: int, stop: int) -> "DataFrame":
+        """The complete rows among these, with groups as categories."""
+        from pandas import DataFrame
+
+        if self._stage.source.has_changed():
+            raise ValueError("The file has changed since it was first read. Start again.")
+        with _explained(self._source):
+            numbers, codes = self._fetch(start, stop)
+        labels = {name: self._labels[name].categorical(own) for name, own in codes.items()}
+        return DataFrame(labels | numbers, copy=False)
+
+    def _fetch(self, start: int, stop: int) -> tuple[dict[str, Any], dict[str, Any]]:
         outputs = [*self._numbers.values(), *(each.sql for each in self._labels.values())]
         query = f"""SELECT {", ".join(f"{sql} AS a{n}" for n, sql in enumerate(outputs))} FROM cells
             WHERE position >= {start} AND position < {stop} AND {self._complete}"""
         arrays = map(np.asarray, self._stage.connection.execute(query).fetchnumpy().values())
         numbers = {name: next(arrays) for name in self._numbers}
-        labels = {name: each.decode(next(arrays)) for name, each in self._labels.items()}
-        n_read = len(next(iter((numbers | labels).values())))
-        return FileTable(numbers, labels, min(stop, self.n_rows) - start - n_read)
+        return numbers, {name: next(arrays) for name in self._labels}
 
 
 def read_table(source: str, **options: Any) -> FileTable:
     """All rows of the columns that `open_table` finds."""
     with open_table(source, **options) as table:
-        return table.read(0, table.n_rows)
+        return table.read()
+
+
+def read_or_open(source: str, stream: bool | None = None, **options: Any) -> FileTable | OpenTable:
+    """By default a large table is not read. It stays open for as long as anything refers to it."""
+    with ExitStack() as stack:
+        table = stack.enter_context(open_table(source, **options))
+        if not (table.is_large if stream is None else stream):
+            return table.read()
+        weakref.finalize(table, stack.pop_all().close)
+    return table
 
 
 @contextmanager
@@ -113,30 +153,35 @@ def open_table(
     if decimal not in (None, *PROVES):
         raise ValueError(unknown("decimal mark", decimal, PROVES))
     label_names = [*labels, *identifiers]
+    with (
+        _explained(source),
+        TemporaryDirectory() as folder,
+        connect(scratch := Path(folder)) as connection,
+    ):
+        path = regular_file(source, scratch / "input")
+        table = open_source(connection, path, scratch, [*(numbers or ()), *label_names], sheet)
+        numeric, named, unnamed = _choose_columns(table.names, numbers, label_names)
+        either = {name: n for name, n in numeric.items() if text_as_labels and name not in named}
+        named |= either
+        stage = Stage(connection, table, {*numeric.values()}, {*named.values()}, unnamed, decimal)
+        scan = Scan(stage, numeric, named)
+        scan.settle(either)
+        scan.check_totals()
+        values = scan.values_sql(decimal)
+        complete, n_dropped = scan.complete_sql(drop_missing)
+        columns = {
+            name: identifier_column(stage, n, name, complete)
+            if name in identifiers
+            else group_column(stage, n, name, complete, keep_case=keep_case)
+            for name, n in scan.labels.items()
+        }
+        yield OpenTable(source, stage, values, columns, complete, n_dropped)
+
+
+@contextmanager
+def _explained(source: str) -> Iterator[None]:
     try:
-        with TemporaryDirectory() as folder, connect(scratch := Path(folder)) as connection:
-            path = regular_file(source, scratch / "input")
-            table = open_source(connection, path, scratch, [*(numbers or ()), *label_names], sheet)
-            numeric, named, unnamed = _choose_columns(table.names, numbers, label_names)
-            either = {
-                name: n for name, n in numeric.items() if text_as_labels and name not in named
-            }
-            named |= either
-            stage = Stage(
-                connection, table, {*numeric.values()}, {*named.values()}, unnamed, decimal
-            )
-            scan = Scan(stage, numeric, named)
-            scan.settle(either)
-            scan.check_totals()
-            values = scan.values_sql(decimal)
-            complete, n_dropped = scan.complete_sql(drop_missing)
-            columns = {
-                name: identifier_column(stage, n, name, complete)
-                if name in identifiers
-                else group_column(stage, n, name, complete, keep_case=keep_case)
-                for name, n in scan.labels.items()
-            }
-            yield OpenTable(stage, values, columns, complete, n_dropped)
+        yield
     except OSError as error:
         raise ValueError(f"Cannot read {source!r}: {error.strerror}.") from None
     except UnicodeError:
@@ -145,6 +190,8 @@ def open_table(
         ) from None
     except (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException) as error:
         raise damaged(error) from None
+    except duckdb.OutOfMemoryException as error:
+        raise MemoryError(str(error)) from None
 
 
 def _choose_columns(

@@ -7,7 +7,7 @@ import numpy as np
 
 from bootwise.arrays import Array, Floats
 from bootwise.data.design import Design
-from bootwise.data.factors import factorize
+from bootwise.data.factors import Factor, factorize
 from bootwise.data.table import Table
 
 MAX_REPEATED_ROWS = 100_000_000
@@ -15,6 +15,7 @@ REDUCTIONS = ("sum", "mean", "any")
 
 # Drawing one category's count costs about as much as drawing this many rows.
 _ROWS_PER_COUNT = 128
+_FEWEST_POOLED = 4 * _ROWS_PER_COUNT
 
 
 def repeat_rows(design: Design, *, required: bool) -> Design:
@@ -36,20 +37,29 @@ def repeat_rows(design: Design, *, required: bool) -> Design:
 def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     """Turn few distinct rows, as conversions or ratings have, into rows with frequencies."""
     table = design.table
-    most = table.n_rows // _ROWS_PER_COUNT
-    if most < 4 or design.cluster is not None or design.frequencies is not None:
-        return design
-    values = [_sortable(table, name) for name in columns]
-    glimpses = [column[:: max(1, table.n_rows // 512)] for column in values]
-    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
+    if (
+        table.n_rows < _FEWEST_POOLED
+        or design.cluster is not None
+        or design.frequencies is not None
+    ):
         return design
     keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
-    distinct = factorize([*keys, *values])
-    if distinct.size > most:
+    if (distinct := distinct_rows(keys, [_sortable(table, name) for name in columns])) is None:
         return design
     rows = distinct.per_level(np.arange(table.n_rows))
     counts = np.bincount(distinct.codes).astype(np.float64)
     return replace(design.take(rows, table.take(rows)), frequencies=counts)
+
+
+def distinct_rows(keys: Sequence[Array], values: Sequence[Array]) -> Factor | None:
+    """None unless they are so few that drawing their counts is faster than drawing rows."""
+    n_rows = len(values[0])
+    most = n_rows // _ROWS_PER_COUNT
+    glimpses = (column[:: max(1, n_rows // 512)] for column in values)
+    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
+        return None
+    distinct = factorize([*keys, *values])
+    return distinct if distinct.size <= most else None
 
 
 def _sortable(table: Table, name: Hashable) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bootwise.arrays import Floats
 from bootwise.engine.job import Job, stacked
 from bootwise.schemes.models import Normal
-from bootwise.schemes.nudges import Nudges, observed_weights
+from bootwise.schemes.nudges import Nudges
 from bootwise.schemes.resamples import Weights
 
 # Steps are this many standard deviations. Second differences then keep ten digits at any n,
@@ -54,7 +54,7 @@ def neighbourhood(job: Job) -> Neighbourhood:
 
 
 def _around_weights(job: Job) -> Neighbourhood:
-    units, weights = job.units, observed_weights(job.units)
+    units, weights = job.units, job.observed.weights[:, 0].astype(np.float64)
     share = STEP / np.sqrt(units.draws.max())
 
     def nudged(step: float) -> Floats:

@@ -167,15 +167,19 @@ class BuiltIn(Statistic):
     def bind(
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
     ) -> dict[Hashable | None, Term]:
-        names = as_list(columns[0])
+        readings = self.readings(as_list(columns[0]))
+        return {label: self.term(samples[0], names, units) for label, names in readings.items()}
+
+    def readings(self, names: list[Hashable]) -> dict[Hashable | None, list[Hashable]]:
+        """The columns that each of its terms reads, under that term's label."""
         if self.pairs and len(names) != 2:
             raise ValueError(
                 f"{self.name!r} needs two columns, but was given {counted(len(names), 'column')}: "
                 f"{listing(names)}. Name the two with columns."
             )
         if self.pairs or len(names) == 1:
-            return {None: self.term(samples[0], names, units)}
-        return {name: self.term(samples[0], [name], units) for name in names}
+            return {None: names}
+        return {name: [name] for name in names}
 
     def __repr__(self) -> str:
         return f"<statistic {self.name}>"

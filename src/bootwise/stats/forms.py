@@ -94,12 +94,12 @@ class OfMeansTerm(SummedTerm):
     def __init__(self, statistic: "OfMeans", sample: Sample, columns: Columns, units: Units):
         self._statistic = statistic
         self._gatherer = Gatherer(sample, columns, units)
-        features = self._features(self._gatherer.table.copies())
+        features = self.features_of(self._gatherer.table.copies())
         if not np.isfinite(features).all():
             feature, row = np.argwhere(~np.isfinite(features))[0]
             raise ValueError(f"Feature {feature} is not a finite number at position {row:,}.")
         Probe(
-            lambda *own: self._features(own), [self._gatherer], units, features.ravel()
+            lambda *own: self.features_of(own), [self._gatherer], units, features.ravel()
         ).check_index()
         features = features[:, np.argsort(np.argsort(sample.table_rows()))]
         means = features.mean(axis=1)
@@ -109,7 +109,7 @@ class OfMeansTerm(SummedTerm):
         self.loops, self.compiled = not self._vectorized, self._vectorized
         super().__init__(np.ascontiguousarray(features), sample, units)
 
-    def _features(self, arguments: Sequence[Any]) -> Floats:
+    def features_of(self, arguments: Sequence[Any]) -> Floats:
         value, n_rows = self._statistic.features(*arguments), len(arguments[0])
         rows_first = not isinstance(value, list | tuple)
         features = np.asarray(value, dtype=np.float64)
@@ -143,7 +143,7 @@ class OfMeansTerm(SummedTerm):
         return values.reshape(-1, *sums.shape[1:])
 
     def simulated(self, data: Simulated) -> Floats:
-        means = [self._features(own).mean(axis=1) for own in self._gatherer.simulated(data)]
+        means = [self.features_of(own).mean(axis=1) for own in self._gatherer.simulated(data)]
         return self.combine(1, np.transpose(means))
 
 

@@ -117,6 +117,15 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """What a recipe needs to know of a sample, beyond its columns."""
+
+    n_units: int
+    proportion: Proportion | None  # if the first column is of 0 and 1
+    totals: Column | None  # that column summed in each cluster, for a sum of clusters
+
+
+@dataclass(frozen=True)
 class Recipe:
     """The statistic is origin + scale * formula(n, sums of features(columns), constant)."""
 
@@ -133,7 +142,7 @@ class Recipe:
 class MomentTerm(SummedTerm):
     compiled = lean_errors = True
 
-    def __init__(self, recipe: Recipe, sample: Sample, units: Units) -> None:
+    def __init__(self, recipe: Recipe, sample: Sample | None, units: Units) -> None:
         self._recipe = recipe
         self.traits, self.origin = recipe.traits, recipe.origin
         lowest = (recipe.traits.bounds or UNBOUNDED)[0]
@@ -141,14 +150,12 @@ class MomentTerm(SummedTerm):
             self.traits = replace(self.traits, never_negative=True)
         features = recipe.features(*(each.standardised(each.values) for each in recipe.columns))
         super().__init__(features, None if recipe.per_unit else sample, units)
-        nonzero = self.features[0] != 0
-        counts = units.frequencies
-        if (
-            (np.count_nonzero(nonzero) if counts is None else counts @ nonzero)
-            <= _FEW
-            < units.total
-        ):
-            self.traits = replace(self.traits, sparse=True)
+
+    def hold(self, features: Floats, units: Units, *, clustered: bool) -> None:
+        super().hold(features, units, clustered=clustered)
+        recipe, nonzero, counts = self._recipe, features[0] != 0, units.frequencies
+        n_nonzero = np.count_nonzero(nonzero) if counts is None else counts @ nonzero
+        self.traits = replace(self.traits, sparse=bool(n_nonzero <= _FEW < units.total))
         if recipe.formula is _ratio and recipe.columns[1].low < 0 < recipe.columns[1].high:
             self.traits = replace(self.traits, denominator_score=_score(self.features[1], units))
 
@@ -193,42 +200,48 @@ class Moment(BuiltIn):
 
     def term(self, sample: Sample, names: Sequence[Hashable], units: Units) -> Term:
         columns = [Column.of(sample, name) for name in names]
-        return MomentTerm(_RECIPES[self.name](self, sample, units, *columns), sample, units)
+        x, totals = columns[0], None
+        if self.name == "sum" and (unit := sample.unit_of_row(units)) is not None:
+            sums = np.bincount(unit, x.values, len(units)).astype(np.float64)
+            totals = Column.of(sample, x.name, sums)
+        share = _proportion(sample, units, x) if self.name in ("mean", "sum") else None
+        return MomentTerm(self.recipe(Basis(units.total, share, totals), columns), sample, units)
+
+    def recipe(self, basis: Basis, columns: Sequence[Column]) -> Recipe:
+        return _RECIPES[self.name](self, basis, *columns)
 
 
 _SMOOTH = Traits(UNBOUNDED, studentize=True, smooth=True)
 
 
-def _mean_recipe(_: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
+def _mean_recipe(_: Moment, basis: Basis, x: Column) -> Recipe:
     traits, x = _SMOOTH, x.centred_if_far()
-    if share := _proportion(sample, units, x):
+    if share := basis.proportion:
         traits = replace(traits, bounds=(0.0, 1.0), proportion=share)
     return Recipe(_mean, _plain, [x], traits, x.scale, x.centre)
 
 
-def _sum_recipe(_: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
-    traits, unit = _SMOOTH, sample.unit_of_row(units)
-    if share := _proportion(sample, units, x):
-        bounds = (0.0, share.rows if unit is None else np.inf)
+def _sum_recipe(_: Moment, basis: Basis, x: Column) -> Recipe:
+    traits = _SMOOTH
+    if share := basis.proportion:
+        bounds = (0.0, share.rows if basis.totals is None else np.inf)
         traits = replace(traits, bounds=bounds, proportion=replace(share, scale=share.rows))
-    if unit is not None:
-        x = Column.of(sample, x.name, np.bincount(unit, x.values, len(units)).astype(np.float64))
-    x, total = x.centred_if_far(), float(units.total)
+    x, total = (basis.totals or x).centred_if_far(), float(basis.n_units)
     return Recipe(_sum, _plain, [x], traits, x.scale, x.centre * total, total, per_unit=True)
 
 
-def _spread_recipe(statistic: Moment, sample: Sample, units: Units, x: Column) -> Recipe:
+def _spread_recipe(statistic: Moment, basis: Basis, x: Column) -> Recipe:
     formula, scale = (_var, x.scale * x.scale) if statistic.name == "var" else (_std, x.scale)
     traits = replace(_SMOOTH, bounds=(0.0, np.inf), spread_power=2 if formula is _var else 1)
     return Recipe(formula, _squares, [x.centred()], traits, scale, constant=statistic.ddof)
 
 
-def _ratio_recipe(_: Moment, sample: Sample, units: Units, x: Column, y: Column) -> Recipe:
+def _ratio_recipe(_: Moment, basis: Basis, x: Column, y: Column) -> Recipe:
     traits = replace(_SMOOTH, bounds=(0.0, np.inf)) if min(x.low, y.low) >= 0 else _SMOOTH
     return Recipe(_ratio, _plain, [x, y], traits, x.scale / y.scale)
 
 
-def _corr_recipe(_: Moment, sample: Sample, units: Units, x: Column, y: Column) -> Recipe:
+def _corr_recipe(_: Moment, basis: Basis, x: Column, y: Column) -> Recipe:
     traits = replace(_SMOOTH, bounds=(-1.0, 1.0), scale="atanh")
     return Recipe(_corr, _products, [x.centred(), y.centred()], traits)
 

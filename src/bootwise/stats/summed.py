@@ -26,13 +26,15 @@ class SummedTerm(Term):
 
     def __init__(self, features: Floats, sample: Sample | None, units: Units) -> None:
         """`features` has a column for each row of `sample`, or for each unit if that is None."""
-        self.units = units
         unit = None if sample is None else sample.unit_of_row(units)
-        self.clustered = unit is not None
         if unit is not None:
             per_unit = [np.bincount(unit, row, len(units)) for row in (*features, None)]
             features = np.array(per_unit, dtype=np.float64)
-        self.features = features
+        self.hold(features, units, clustered=unit is not None)
+
+    def hold(self, features: Floats, units: Units, *, clustered: bool) -> None:
+        """Take features[feature, unit]. If `clustered`, the last is the unit's number of rows."""
+        self.features, self.units, self.clustered = features, units, clustered
         weighted = features if units.frequencies is None else features * units.frequencies
         self._strata_sums = np.add.reduceat(weighted, units.bounds[:-1], axis=1)
         self._sums = self._strata_sums.sum(axis=1, keepdims=True)

@@ -23,6 +23,14 @@ class LabelColumn:
     def decode(self, fetched: NDArray[Any]) -> NDArray[Any]:
         return fetched if self.levels is None else self.levels[fetched]
 
+    def categorical(self, fetched: NDArray[Any]) -> Any:
+        import pandas as pd
+
+        if self.levels is None:
+            return fetched
+        codes, distinct = pd.factorize(self.levels)  # spellings that were merged repeat
+        return pd.Categorical.from_codes(codes.astype(fetched.dtype)[fetched], distinct)
+
 
 def identifier_column(stage: Stage, column: int, name: str, kept: str) -> LabelColumn:
     """`kept` is the SQL condition for the rows that are read."""

@@ -17,17 +17,26 @@ def is_parquet(start: bytes) -> bool:
     return bool(re.match(rb"PAR1[^\w,;\t\r\n ]", start))  # not a header that names the gene PAR1
 
 
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 class ParquetTable(Source):
     position_sql = "position"
 
     def __init__(self, connection: DuckDBPyConnection, path: Path) -> None:
         self._connection, self._file = connection, file_literal(path)
+        self._path, self._version = path.absolute(), _version(path)
         self.names = self._stored_names()
         aliases = ", ".join(f"c{column}" for column in range(len(self.names)))
         self.rows_sql = f"""FROM read_parquet(
             {self._file}, hive_partitioning = false, file_row_number = true
         ) AS t({aliases}, position)"""
         self.types = [str(kind) for kind in connection.sql(self.rows_sql).types[:-1]]
+
+    def has_changed(self) -> bool:
+        return not self._path.exists() or _version(self._path) != self._version
 
     def time_unit(self, column: int) -> str | None:
         if self.types[column] != "BIGINT":

@@ -20,6 +20,10 @@ class Source:
     def check_rows(self) -> None:
         """After a query, refuse the file if any of its rows could not be read."""
 
+    def has_changed(self) -> bool:
+        """Since it was opened, if each query reads the file again."""
+        return False
+
     def row_number(self, index: int) -> int:
         """The number by which a user finds the row at `index`."""
         return index + 1

@@ -1,0 +1,1 @@
+"""Data larger than memory, resampled one partition at a time."""
