@@ -25,7 +25,7 @@ N, GROUPS = 30_000, 1024
 def events():
     rng = np.random.default_rng(0)
     user = rng.integers(0, N // 4, N)
-    x = rng.lognormal(size=N) + rng.normal(size=N // 4)[user] + 5 * (user % 3)
+    x = rng.exponential(size=N) + rng.normal(size=N // 4)[user] + 5 * (user % 3)
     columns = {
         "x": x,
         "y": 3 + x + rng.exponential(9, N),
@@ -307,6 +307,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(local_cluster, kill
         return boot(lazy(), statistic, columns="y", n_resamples=200, **options).to_dict()
 
     expected = run()
-    with dask.config.set(scheduler=local_cluster):
+    with dask.config.set(scheduler="distributed"), local_cluster.as_current():
         assert run() == expected
     assert marker.exists()

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,9 @@ class Call:
             _known(getattr(options, role), names, role) for role in ("by", "strata", "cluster")
         )
         rest = [name for name in names if name not in (*by, *strata, *cluster)]
-        given = [options.columns if each.columns is None else each.columns for each in asked]
+        given: list[Any] = [
+            options.columns if each.columns is None else each.columns for each in asked
+        ]
         selections = [
             rest if own is None else own if np.isscalar(own) else list(own) for own in given
         ]

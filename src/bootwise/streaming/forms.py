@@ -12,7 +12,7 @@ from bootwise.data.containers import wrap
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
-from bootwise.stats.base import Proportion
+from bootwise.stats.base import Proportion, Statistic
 from bootwise.stats.forms import OfMeans, OfMeansTerm
 from bootwise.stats.moments import Basis, Column, Moment, MomentTerm, Recipe
 from bootwise.stats.summed import SummedTerm
@@ -89,7 +89,7 @@ Form = MomentForm | MeansForm
 
 
 def forms_of(
-    statistic: Moment | OfMeans,
+    statistic: Statistic,
     columns: Columns,
     numbers: Sequence[Hashable],
     extent: Extent,
@@ -98,6 +98,7 @@ def forms_of(
     """By the column that each reads, as from `Statistic.bind`."""
     if isinstance(statistic, OfMeans):
         return {None: MeansForm(statistic, columns, numbers, extent)}
+    assert isinstance(statistic, Moment)
     return {
         label: MomentForm(statistic, [numbers.index(name) for name in names], extent, clustered)
         for label, names in statistic.readings(as_list(columns)).items()

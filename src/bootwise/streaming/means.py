@@ -25,7 +25,7 @@ from bootwise.streaming.units import Sweep, find_strata
 
 MAX_SPANNED = 32  # groups that share clusters: each cluster then has features for all of them
 
-_Sizes = list[dict[Key, int]]  # for each partition
+_Sizes = Sequence[dict[Key, int]]  # for each partition
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
         extent, first = replace(extents[group], is_binary=is_binary), 0
         if not (finite := np.isfinite(extent.high - extent.low)).all():
             raise ValueError(
-                f"Found an infinite value in column {numbers[finite.argmin()]!r}, so the estimate "
+                f"Found an infinite value in column {numbers[int(finite.argmin())]!r}, so the estimate "
                 "is not finite. Correct or remove it, or use a quantile such as 'median'."
             )
         slots[group] = []
@@ -123,7 +123,8 @@ def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
 def _drawn(
     partitions: Partitions, survey: Survey, call: Call, slots: dict[Label, list[_Slot]]
 ) -> _Drawn:
-    groups, sizes = list(slots), survey.sizes
+    groups = list(slots)
+    sizes: _Sizes = survey.sizes
     clustered, spanning = bool(call.layout.cluster) and not call.per_cluster, False
     if clustered:
         n_features = sum(len(slot.rows) for slot in slots[groups[0]]) + 1
@@ -164,11 +165,12 @@ def _featured(
 
 def _census(_: int, cells: Cells) -> list[tuple[dict[Key, int], dict[Key, int]]]:
     """The clusters in each group and stratum, and in each stratum with the groups joined."""
-    joined = {((), stratum): count for stratum, count in clusters.count_clusters(cells).items()}
+    counts = clusters.count_clusters(cells)
+    joined: dict[Key, int] = {((), stratum): count for stratum, count in counts.items()}
     return [({key: len(cell) for key, cell in cells.items()}, joined)]
 
 
-def _total(sizes: Sequence[dict[Key, int]]) -> int:
+def _total(sizes: _Sizes) -> int:
     return sum(sum(own.values()) for own in sizes)
 
 

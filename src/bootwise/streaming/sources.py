@@ -68,8 +68,8 @@ def _less(built: Assembly, n_dropped: int) -> Assembly:
 
 
 def _dask_frame(data: Any) -> Any:
-    if not hasattr(data, "npartitions") or not hasattr(data, "shuffle"):
-        raise TypeError(f"Of Dask's collections, give a DataFrame, not a {type(data).__name__}.")
+    if not type(data).__module__.startswith("dask.dataframe"):
+        raise TypeError("Of Dask's collections, give a DataFrame or a Series.")
     return data.to_frame() if data.ndim == 1 else data
 
 

@@ -17,6 +17,7 @@ class JsonTable(Source):
     stores_numbers = True
 
     def __init__(self, connection: DuckDBPyConnection, path: Path) -> None:
+        self.n_bytes = path.stat().st_size
         records = f"""read_json_objects({file_literal(path)},
             format = 'auto', compression = 'uncompressed', hive_partitioning = false)"""
         query = f"SELECT json_group_structure(json), count(*) FROM {records}"

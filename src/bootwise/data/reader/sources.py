@@ -9,6 +9,7 @@ class Source:
     names: Sequence[str]
     types: Sequence[str]
     rows_sql: str
+    n_bytes = 0  # of text, which has to be parsed and stored
     position_sql: str | None = None  # a row's index, if the file can be read in any range
     usual_decimal: str | None = "."  # the mark to assume where no cell tells
     stores_numbers = False  # so 1.234 is a number that was written out, never thousands

@@ -11,6 +11,7 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "enable_external_file_cache": False,  # it would keep a streamed file in memory
             "temp_directory": str(scratch),
         }
     )
@@ -18,6 +19,12 @@ def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
     # This optimizer lifts the slow, rare branches out of `coalesce` and runs them on every cell.
     connection.execute("SET disabled_optimizers = 'common_subexpressions'")
     return connection
+
+
+def limit_memory(connection: duckdb.DuckDBPyConnection, n_columns: int) -> None:
+    """Past what its threads need to work with, tables go to the temporary folder."""
+    [(threads,)] = connection.execute("SELECT current_setting('threads')").fetchall()
+    connection.execute(f"SET memory_limit = '{threads * (64 + 4 * n_columns)}MiB'")
 
 
 def literal(text: str) -> str:

@@ -13,9 +13,11 @@ import duckdb
 from bootwise.data.reader import cells
 from bootwise.data.reader.cells import AMBIGUOUS, PROVES, Kind
 from bootwise.data.reader.sources import Source
+from bootwise.data.reader.sql import limit_memory
 
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|BOOLEAN")
 _TRIAL_ROWS = 2000
+_HELD_BYTES = 2**28  # of text; the cells of a larger file are kept on disk
 
 
 def is_numeric(sql_type: str) -> bool:
@@ -37,6 +39,8 @@ class Stage:
         self.connection, self.source = connection, source
         self._numbers, self._labels, self._unnamed = sorted(numbers), sorted(labels), unnamed
         self.others = [n for n in range(len(source.names)) if n not in numbers or n in labels]
+        if source.n_bytes > _HELD_BYTES:
+            limit_memory(connection, len(numbers) + len(labels))
         if source.position_sql:
             connection.execute(f"CREATE VIEW cells AS {self._query(source)}")
             self._count()

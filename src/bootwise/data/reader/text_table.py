@@ -65,6 +65,7 @@ class TextTable(Source):
         delimiter: str | None = None,
     ) -> None:
         self._connection, self._path = connection, path
+        self.n_bytes = path.stat().st_size
         with self._open() as file:
             lines = list(islice(file, TOP_LINES))
         self._delimiter = delimiter or _sniff_delimiter(connection, lines, scratch / "top.csv")
