@@ -26,6 +26,7 @@ def test_it_prints_draws_and_saves_what_the_library_gives(tmp_path):
     assert (tmp_path / "t.png").read_bytes()[:4] == b"\x89PNG"
 
 
+@pytest.mark.filterwarnings("ignore:Resamples of only 3 genes")
 def test_options_reach_the_library():
     options = "--distance p --builder upgma --block 1-50,51-90,91-150 --resamples 50 --format json"
     outcome = run("-", *options.split(), "--measure", "support,transfer", "--consensus", "greedy")

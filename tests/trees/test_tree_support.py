@@ -36,6 +36,7 @@ def mismatches(letters):
 
 
 @pytest.mark.parametrize("builder", ["nj", "upgma", "single", "ward"])
+@pytest.mark.filterwarnings("ignore:Resamples of only 2 blocks")
 @pytest.mark.parametrize("block", ["site", 60])
 def test_identical_sequences_get_chance_support(builder, block):
     """Two blocks give only three different resamples, and ties must still fall every way."""
@@ -308,6 +309,11 @@ def test_the_picture_has_each_support_beside_its_own_taxa():
 def height_of(result, group):
     members = [result.taxa.index(name) for name in group]
     return squareform(hierarchy.cophenet(result.linkage))[np.ix_(members, members)].max()
+
+
+def test_few_genes_get_a_warning():
+    with pytest.warns(bw.BootstrapWarning, match="only 2 genes"):
+        support(block={"x": range(50), "y": range(50, 120)})
 
 
 def test_a_result_can_be_saved():

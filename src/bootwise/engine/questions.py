@@ -81,8 +81,8 @@ class Question:
                 sources[ratio] = source, stream
         if len(sources) < 2:
             raise ValueError(
-                "method='au' needs resamples of at least three sizes, and these data are too few "
-                "for that. Use method='two-level'."
+                "'au' needs resamples of at least three sizes, and these data are too few for "
+                "that. Use 'two-level'."
             )
         return np.array(list(sources)), self._ask(list(sources.values()), count)
 

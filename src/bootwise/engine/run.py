@@ -97,7 +97,7 @@ def check_count(count: Any, least: int) -> int:
     if isinstance(count, bool) or not isinstance(count, Real) or count % 1 or count < least:
         raise ValueError(
             f"n_resamples must be a whole number of at least {least}, not {count!r}. "
-            "The default is 9999."
+            "Leave it out for the default."
         )
     return int(count)  # type: ignore[call-overload]
 

@@ -11,7 +11,7 @@ from bootwise.data.containers import wrap
 from bootwise.data.table import Table
 from bootwise.engine.run import check_count
 from bootwise.engine.runner import Runner
-from bootwise.messages import choose, counted
+from bootwise.messages import choose, counted, warn
 from bootwise.schemes.streams import Seed, resolve_seed
 from bootwise.trees.alignment import check_alphabet, read_alignment, units_of_sites
 from bootwise.trees.builders import BUILDERS, Builder, Joining, UserBuilder
@@ -26,6 +26,8 @@ from bootwise.trees.tree import Tree
 from bootwise.trees.tree_sources import one_tree, parsed_trees
 
 Function = Callable[..., Any]
+
+_FEW_BLOCKS = 10
 
 
 def support(
@@ -115,6 +117,11 @@ def support(
             data.codes(alphabet), units, _model(distance, alphabet), complete=complete
         )
     study = _study(measure, builder, data.names, rooted, unit, seed, runner)
+    if unit in ("block", "gene") and measure.n_units < _FEW_BLOCKS:
+        warn(
+            f"Resamples of only {counted(measure.n_units, unit)} vary too little, so a group can "
+            "get full support by chance. Resample sites or shorter blocks too."
+        )
     if tree is None:
         return TreeSupport(study.builder.tree, study.forest(count), study, _title(study))
     given = one_tree(tree, "The tree").on(study.builder.taxa)

@@ -259,8 +259,8 @@ class TreeSupport:
             return [regions.first_level(self._answers_of(mask), seed) for mask in masks]
         if study is None:
             raise ValueError(
-                f"{method!r} needs new resamples, which a file of trees cannot give. Pass the "
-                "alignment to bw.trees.support, with tree= for your own tree."
+                f"{method!r} needs new resamples, which a file of trees cannot give. Start from "
+                "the alignment, and give your own tree with it."
             )
         due = [mask for mask in masks if (method, mask) not in self._corrected]
         # Where the data lie on a tie, the corrections would turn a share of 1/3 into 1/2 or 2/3.
