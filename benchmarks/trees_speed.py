@@ -32,7 +32,7 @@ import bootwise as bw  # noqa: E402
 
 RESAMPLES = 1000
 R_SCRIPT = Path(__file__).with_name("trees_peers.R")
-SIMULATED = ("15x1000", "50x3000", "100x2000", "200x2000", "table")
+SIMULATED = ("15x1000", "50x3000", "table")
 PEER_SLOWDOWN, PEER_SECONDS = 100, 2  # to guess how many resamples a peer does in a few seconds
 
 
