@@ -63,5 +63,10 @@ def assert_limits(result, method, exact, last_digit=0.0, level=0.95):
         assert least - rounding <= exact[side] <= most + rounding
 
 
+def close(value, entry):
+    """To a reference entry, within its own tolerance."""
+    np.testing.assert_array_less(np.abs(np.subtract(value, entry["value"])), entry["tol"])
+
+
 def boot(data, statistic, **options):
     return bw.bootstrap(data, statistic, **{"rng": 1} | options)

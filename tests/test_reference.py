@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from coverage_settings import correlation
 from scipy import stats
-from support import boot, quiet
+from support import boot, close, quiet
 
 import bootwise as bw
 
@@ -52,10 +52,6 @@ CALLS = {
     "cholost_median": ("median", {"columns": "decrease"}),
     "cholost_p90": (bw.stats.quantile(0.9), {"columns": "decrease"}),
 }
-
-
-def close(value, entry):
-    np.testing.assert_array_less(np.abs(np.subtract(value, entry["value"])), entry["tol"])
 
 
 def close_interval(interval_at, entry):

@@ -1,0 +1,190 @@
+"""Smoothers against SciPy, plain least squares and the reference values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.interpolate import make_smoothing_spline
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from support import Z, boot, close, job_of, quiet
+
+import bootwise as bw
+from bootwise.curves import local_linear, regressor, smoothing_spline
+from bootwise.schemes.resamples import Weights
+
+CHOLESTEROL = bw.datasets.cholesterol()
+X, Y = CHOLESTEROL.to_numpy().T
+GRID = np.linspace(0, 100, 11)
+
+
+def plain_spline(x, y, weights, lam):
+    """SciPy's, on the weighted mean at each distinct x; straight beyond the ends."""
+    knots, knot = np.unique(x[weights > 0], return_inverse=True)
+    totals, sums = (np.bincount(knot, (weights * each)[weights > 0]) for each in (1, y))
+    spline = make_smoothing_spline(knots, sums / totals, totals, lam)
+
+    def at(grid):
+        inside = np.clip(grid, knots[0], knots[-1])
+        return spline(inside) + spline(inside, 1) * (grid - inside)
+
+    return at
+
+
+def on_weights(smoother, weights):
+    (term,) = job_of(CHOLESTEROL, smoother).terms
+    return term.origin + term.evaluate(Weights(weights, len(X))).T
+
+
+@pytest.fixture(params=["counts", "fractions"])
+def weights(request):
+    rng, n = np.random.default_rng(0), len(X)
+    if request.param == "counts":
+        return rng.multinomial(n, np.full(n, 1 / n), 5).T.astype(np.uint8).copy()
+    return n * rng.dirichlet(np.ones(n), 5).T.copy()
+
+
+class TestSpline:
+    def test_cholesterol(self, reference):
+        entry = reference["smoothing_spline_cholost"]
+        expected = entry["lambda_fixed"]
+        spline = smoothing_spline(entry["df"], entry["grid"])
+        result = boot(CHOLESTEROL, spline, n_resamples=expected["B_test"])
+        close(result.estimate, entry["fit"])
+        close(job_of(CHOLESTEROL, spline).terms[0].penalty * np.ptp(X) ** 3, entry["lambda"])
+        close(result.standard_error, expected["se"])
+        close(result.bagged_estimate, expected["bagged_mean"])
+        close(result.bagged_standard_error, expected["smoothed_se"])
+        low, high = result.confidence_interval(method="percentile")
+        close(low, expected["percentile_95_lower"])
+        close(high, expected["percentile_95_upper"])
+        bands = (result.confidence_interval(p, "standard", simultaneous=True) for p in (0.9, 0.95))
+        critical = [((high - low) / 2 / result.standard_error).mean() for low, high in bands]
+        close(critical, expected["band_critical_value_90_95"])
+
+    @pytest.mark.parametrize("lam", [1, 1756, 1e7])
+    def test_equals_scipy_on_the_same_weights(self, weights, lam):
+        grid = np.array([50, -20, 0, 3.3, 100, 130])
+        expected = [plain_spline(X, Y, own, lam)(grid) for own in weights.T.astype(float)]
+        fitted = on_weights(smoothing_spline(grid=grid, lam=lam), weights)
+        np.testing.assert_allclose(fitted, expected, atol=1e-5)
+
+    def test_two_degrees_of_freedom_are_a_line(self):
+        fit = boot(CHOLESTEROL, smoothing_spline(2, GRID), n_resamples=99).estimate
+        np.testing.assert_allclose(fit, np.polyval(np.polyfit(X, Y, 1), GRID), atol=1e-5)
+
+    def test_cross_validation_finds_the_least_error(self):
+        rng = np.random.default_rng(0)
+        x = rng.integers(25, size=40) / 4
+        y = np.sin(x) + 0.3 * rng.normal(size=40)
+
+        def error(lam):
+            left_out = [plain_spline(x, y, 1.0 - np.eye(40)[i], lam)(x[i]) for i in range(40)]
+            return np.sum((y - left_out) ** 2)
+
+        lam = job_of((x, y), smoothing_spline()).terms[0].penalty * np.ptp(x) ** 3
+        assert error(lam) < min(error(lam * factor) for factor in (0.01, 0.7, 1.4, 100))
+
+    def test_nearly_tied_x_act_as_tied(self):
+        nudged = X + 1e-11 * np.arange(len(X))
+        fits = [boot((x, Y), smoothing_spline(7, GRID), n_resamples=99) for x in (X, nudged)]
+        np.testing.assert_allclose(*(each.replicates for each in fits), atol=1e-5)
+
+
+def test_local_linear_is_weighted_least_squares(weights):
+    def plain(own, centre):
+        kernel = np.clip(1 - np.abs((X - centre) / 30) ** 3, 0, None) ** 3
+        return np.polyfit(X - centre, Y, 1, w=np.sqrt(own * kernel))
+
+    expected = [[plain(own, at)[1] for at in GRID] for own in weights.T]
+    beyond = [np.polyval(plain(own, 100), 10) for own in weights.T]
+    fitted = on_weights(local_linear(grid=[*GRID, 110], bandwidth=30), weights)
+    np.testing.assert_allclose(fitted, np.column_stack([expected, beyond]), atol=1e-8)
+
+
+def test_a_span_is_a_share_of_the_rows():
+    x = np.arange(101.0)
+    smoothers = local_linear(0.21, [50]), local_linear(grid=[50], bandwidth=10)
+    by_span, by_width = (boot((x, np.sin(x)), each, n_resamples=99) for each in smoothers)
+    np.testing.assert_allclose(by_span.replicates, by_width.replicates)
+
+
+@pytest.mark.parametrize("resample", [bw.bootstrap, bw.bayesian_bootstrap])
+def test_a_regressor_gets_the_same_resamples(resample):
+    line = make_pipeline(PolynomialFeatures(1), LinearRegression())
+    smoothers = regressor(line, GRID), smoothing_spline(2, GRID)
+    results = [resample(CHOLESTEROL, each, n_resamples=50, rng=1) for each in smoothers]
+    values = [each.replicates if resample is bw.bootstrap else each.draws for each in results]
+    np.testing.assert_allclose(*values, atol=1e-4)
+    assert not hasattr(line[-1], "coef_")
+
+
+@pytest.mark.parametrize("make", [smoothing_spline, lambda df, grid: local_linear(0.4, grid)])
+def test_shifting_and_rescaling_move_the_band(make):
+    plain = boot((X, Y), make(7, GRID), n_resamples=999)
+    moved = boot((1e9 + 1e3 * X, 1e6 + Y / 100), make(7, 1e9 + 1e3 * GRID), n_resamples=999)
+    back = 100 * (np.array(moved.confidence_interval()) - 1e6)
+    np.testing.assert_allclose(back, plain.confidence_interval(), atol=1e-4)
+
+
+@quiet
+@pytest.mark.parametrize("method", ["abc", "studentized", "bca"])
+def test_every_interval_applies(method):
+    """To first order all are the standard interval, and n is 164."""
+    result = boot(CHOLESTEROL, smoothing_spline(4, [20, 80]), n_resamples=999)
+    ends = np.subtract(*(result.confidence_interval(0.9, each) for each in (method, "standard")))
+    assert (np.abs(ends) < 0.4 * result.standard_error).all()
+
+
+def test_curves_of_groups_contrast():
+    frame = pd.concat([CHOLESTEROL.assign(arm="A"), CHOLESTEROL.assign(arm="B", decrease=Y + 5)])
+    result = boot(frame, smoothing_spline(5), by="arm", n_resamples=999)
+    change = result.contrast("A")
+    assert change.estimate == pytest.approx(np.full(51, 5))
+    expected = np.hypot(result["A"].standard_error, result["B"].standard_error)
+    assert change.standard_error == pytest.approx(expected, rel=Z / np.sqrt(999))
+
+
+@quiet
+def test_a_band_holds_whole_curves():
+    from curves_coverage import held
+
+    trials = 150
+    pointwise, whole = held("cubic", "equal", trials)
+    assert whole > 0.95 - Z * np.sqrt(0.95 * 0.05 / trials) > pointwise
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: smoothing_spline(1), "at least 2"),
+        (lambda: smoothing_spline(5, lam=1), "not both"),
+        (lambda: smoothing_spline(5, [1, np.nan]), "finite x"),
+        (lambda: smoothing_spline(5, [1, 1]), "each once"),
+        (lambda: local_linear(2), "share of the rows"),
+        (lambda: regressor(np.mean), "fit and predict"),
+        (lambda: boot(CHOLESTEROL, smoothing_spline(75)), "75 distinct x"),
+        (lambda: boot(([1, 1, 2, 2], [1, 2, 3, 4]), smoothing_spline()), "3 distinct x"),
+        (lambda: boot(CHOLESTEROL, local_linear(bandwidth=0.1)), "larger span"),
+        (lambda: bw.bayesian_bootstrap((X, Y), regressor(KNeighborsRegressor())), "sample_weight"),
+    ],
+)
+def test_slips_are_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("kind", "legend"),
+    [
+        ("curve", ["fit", "95% pointwise band", "95% simultaneous band", "data"]),
+        ("replicates", ["fit", "first 25 replicates"]),
+        ("error", ["of the fit", "of the bagged fit"]),
+        ("bagged", ["bagged fit", "original fit"]),
+    ],
+)
+def test_plots_label_what_they_draw(kind, legend):
+    ax = boot(CHOLESTEROL, smoothing_spline(7, GRID), n_resamples=999).plot(kind=kind)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == legend
+    assert ax.get_xlabel() == "compliance"
