@@ -103,6 +103,15 @@ def test_local_linear_is_weighted_least_squares(weights):
     np.testing.assert_allclose(fitted, np.column_stack([expected, beyond]), atol=1e-8)
 
 
+@pytest.mark.parametrize("smoother", [smoothing_spline(4, GRID), local_linear(0.6, GRID)])
+@pytest.mark.parametrize("cluster", [None, np.arange(len(X)) % 30])
+def test_heavy_ties_are_pooled_exactly(smoother, cluster):
+    tied = (X / 10).round() * 10
+    nearly = tied + 1e-11 * np.arange(len(X))
+    fits = [boot((x, Y), smoother, cluster=cluster, n_resamples=99) for x in (tied, nearly)]
+    np.testing.assert_allclose(*(each.replicates for each in fits), atol=1e-5)
+
+
 def test_a_span_is_a_share_of_the_rows():
     x = np.arange(101.0)
     smoothers = local_linear(0.21, [50]), local_linear(grid=[50], bandwidth=10)

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bootwise.arrays import Array, Floats, Ints
+from bootwise.compiled import kernel
 from bootwise.data.parts import Sample, Units
 from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
@@ -46,18 +47,49 @@ def default_grid(sample: Sample, name: Hashable) -> Floats:
     return points.round(3 - int(np.floor(np.log10(points[1] - points[0]))))
 
 
+@dataclass(frozen=True)
 class Points:
     """One data set in order of x, with x running from 0 to 1 and y centred and scaled."""
 
-    def __init__(
-        self, x: Floats, y: Floats, grid: Floats, unit: Ints, frame: tuple[Column, Column]
-    ) -> None:
-        across, up = frame
-        order = np.argsort(x, kind="stable")
-        self.x, self.grid = (
-            (each - across.low) / (across.high - across.low) for each in (x[order], grid)
-        )
-        self.y, self.unit = up.standardised(y[order]), unit[order]
+    x: Floats
+    y: Floats
+    unit: Ints
+    grid: Floats
+
+    @classmethod
+    def of(
+        cls, x: Floats, y: Floats, grid: Floats, unit: Ints, frame: tuple[Column, Column]
+    ) -> "Points":
+        (across, up), order = frame, np.argsort(x, kind="stable")
+        x, grid = ((each - across.low) / (across.high - across.low) for each in (x[order], grid))
+        return cls(x, up.standardised(y[order]), unit[order], grid)
+
+
+@kernel
+def _pool(weights: Array, unit: Ints, knot: Ints, y: Floats, out: Floats) -> None:
+    for row in range(len(y)):
+        own, at, value = np.uint64(unit[row]), np.uint64(2 * knot[row]), y[row]
+        for b in range(weights.shape[1]):
+            out[at, b] += weights[own, b] * (1 - value)
+            out[at + np.uint64(1), b] += weights[own, b] * value
+
+
+class Ties:
+    """To a linear smoother, a row (x, y) is 1 - y rows at (x, 0) and y rows at (x, 1).
+
+    So any number of rows at one x pool into two.
+    """
+
+    def __init__(self, points: Points, knots: Floats) -> None:
+        order = np.argsort(points.unit, kind="stable")  # so that weights are read in turn
+        self._rows = points.unit[order], knots.searchsorted(points.x[order]), points.y[order]
+        pairs = np.arange(2 * len(knots))
+        self.points = Points(knots.repeat(2), pairs % 2.0, pairs, points.grid)
+
+    def pooled(self, weights: Array) -> Floats:
+        out = np.zeros((len(self.points.x), weights.shape[1]))
+        _pool(weights, *self._rows, out)
+        return out
 
 
 class SmootherTerm(Term):
@@ -71,12 +103,14 @@ class SmootherTerm(Term):
         x, y = (Column.of(sample, name) for name in names)
         self._names, self._frame = names, (x, y.centred())
         self._grid = default_grid(sample, names[0]) if grid is None else grid
-        self.origin, self.outputs = self._frame[1].centre, tuple(self._grid.tolist())
         if (distinct := len(np.unique(x.values))) < 3:
             raise ValueError(f"A curve needs at least 3 distinct x, but there are {distinct}.")
+        self.origin, self.outputs = self._frame[1].centre, tuple(self._grid.tolist())
         unit = sample.unit_of_row(units)
         unit = np.arange(len(sample)) if unit is None else unit
-        self.points = Points(x.values, y.values, self._grid, unit, self._frame)
+        self.points = Points.of(x.values, y.values, self._grid, unit, self._frame)
+        self.knots, self.knot_of_row = np.unique(self.points.x, return_inverse=True)
+        self._ties = Ties(self.points, self.knots) if 10 * distinct < len(sample) else None
         self.span_of_x, self.n_rows = x.high - x.low, len(sample)
         self.footprint = 100 * len(self._grid)
         self.observed = observed_weights(units)[:, None].copy()
@@ -98,12 +132,14 @@ class SmootherTerm(Term):
         return self.fit(points, weights) * self._frame[1].scale
 
     def evaluate(self, resamples: Resamples) -> Floats:
-        return self._fitted(self.points, resamples.weights)
+        if self._ties is None:
+            return self._fitted(self.points, resamples.weights)
+        return self._fitted(self._ties.points, self._ties.pooled(resamples.weights))
 
     def simulated(self, data: Simulated) -> Floats:
         xs, ys = map(data.column, self._names)
         rows, ones = np.arange(xs.shape[1]), np.ones((xs.shape[1], 1))
-        sets = (Points(x, y, self._grid, rows, self._frame) for x, y in zip(xs, ys, strict=True))
+        sets = (Points.of(x, y, self._grid, rows, self._frame) for x, y in zip(xs, ys, strict=True))
         return np.hstack([self._fitted(points, ones) for points in sets])
 
 

@@ -23,24 +23,22 @@ class SplineTerm(SmootherTerm):
     def _at_rows(self, log_penalty: float) -> tuple[float, float]:
         """The degrees of freedom, and the squared error of predicting each row without it."""
         own = self.points
-        fit, leverage = smooth(self.observed, own.x, own.y, own.unit, own.x, np.exp(log_penalty))
+        at_knots = smooth(self.observed, own.x, own.y, own.unit, self.knots, np.exp(log_penalty))
+        fit, leverage = (each[self.knot_of_row, 0] for each in at_knots)
         counts = self.observed[own.unit, 0]
         with np.errstate(all="ignore"):
-            errors = (own.y - fit[:, 0]) / (1 - leverage[:, 0])
-        return float(counts @ leverage[:, 0]), float(np.nan_to_num(counts @ errors**2, nan=np.inf))
+            errors = (own.y - fit) / (1 - leverage)
+        return float(counts @ leverage), float(np.nan_to_num(counts @ errors**2, nan=np.inf))
 
     def _stiffest(self) -> float:
         """A log penalty under which the spline is a straight line to many digits."""
         return float(np.log(self.observed[self.points.unit].sum())) + 20
 
-    def _knots(self) -> int:
-        return 1 + int(np.count_nonzero(np.diff(self.points.x)))
-
     def penalty_for(self, df: float) -> float:
         from scipy.optimize import brentq
 
-        if not df < self._knots():
-            raise ValueError(f"df must be below the {self._knots():,} distinct x, not {df:g}.")
+        if not df < len(self.knots):
+            raise ValueError(f"df must be below the {len(self.knots):,} distinct x, not {df:g}.")
         high = self._stiffest()
         if self._at_rows(high)[0] >= df:
             return float(np.exp(high))
@@ -53,7 +51,7 @@ class SplineTerm(SmootherTerm):
         """The score often has several dips, so all of the range is scanned before refining."""
         from scipy.optimize import minimize_scalar
 
-        most, step = min(_MOST_DF, 1 + self._knots() / 2), 1.0
+        most, step = min(_MOST_DF, 1 + len(self.knots) / 2), 1.0
         scan = [(self._at_rows(self._stiffest())[1], self._stiffest())]
         for log_penalty in np.arange(self._stiffest() - 20, -150, -step):
             df, score = self._at_rows(log_penalty)

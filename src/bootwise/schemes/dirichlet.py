@@ -34,8 +34,8 @@ class DirichletSampler:
     def __init__(self, units: Units, stream: Stream) -> None:
         self._units, self._stream = units, stream.child(Purpose.VARIATES)
         n = len(units)
-        # Within the cache where that leaves vector registers busy, and within 200 MB otherwise.
-        self.width = min(2000, 32 * (2**11 // n)) or max(1, min(32, 2**24 // n))
+        # Within the cache where that leaves vector registers busy, and within 100 MB otherwise.
+        self.width = min(2000, 32 * (2**11 // n)) or max(1, min(32, 2**23 // n))
 
     def _gammas(self, generator: np.random.Generator) -> Floats:
         units = self._units
