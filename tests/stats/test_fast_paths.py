@@ -182,3 +182,18 @@ def test_an_outlier_does_not_cost_the_other_resamples_their_digits():
     data = np.array([1.001, 1.002, 1.004, 1.007, 1.011, 1e9])
     ours, plain = (boot(data, f, n_resamples=200) for f in (np.std, lambda x: x.std()))
     assert ours.replicates == pytest.approx(plain.replicates, rel=1e-9, abs=1e-15)
+
+
+@pytest.mark.parametrize("q", [0, 0.05, 0.5, 0.99, 1])
+@pytest.mark.parametrize("tilt", [-1, 0, 1])
+@pytest.mark.parametrize("design", ["rows", "cluster", "frequencies"])
+def test_a_quantile_is_found_near_or_far_from_the_estimate(q, tilt, design):
+    rng = np.random.default_rng(0)
+    data = np.sort(rng.normal(size=3000))
+    options = {"cluster": np.arange(3000) // 3, "frequencies": np.full(3000, 300)}
+    job = job_of(data, bw.stats.quantile(q), **{k: v for k, v in options.items() if k == design})
+    chances = np.linspace(1 - tilt, 1 + tilt, len(job.units))
+    counts = rng.multinomial(job.units.total, chances / chances.sum(), 4)
+    expected = [np.quantile(data.repeat(own.repeat(3000 // len(own))), q) for own in counts]
+    found = job.evaluate(Weights(counts.T.astype(float, order="C"), job.units.total))
+    assert found[0] == pytest.approx(expected, rel=1e-12)

@@ -18,12 +18,12 @@ from bootwise.stats.base import UNBOUNDED, BuiltIn, Ranked, Term, Traits, scaled
 from bootwise.stats.sums import add_sums
 
 _BETA_CHUNK = 2000
+_REACH = 5  # standard deviations of a replicate's rank
 
 
 @kernel
-def _positions(weights: Array, unit: Ints, ranks: Floats, found: Ints) -> None:
+def _positions(weights: Array, unit: Ints, ranks: Floats, passed: Floats, found: Ints) -> None:
     """Count the sorted rows that lie wholly below rank ranks[k, b] of resample b."""
-    passed = np.zeros(weights.shape[1])
     for i in range(len(unit)):
         own = weights[unit[i]]
         for b in range(len(passed)):
@@ -74,19 +74,26 @@ class SortedTerm(Term):
     @cached_property
     def _rows_per_unit(self) -> Floats:
         assert self._unit is not None
-        return np.bincount(self._unit, minlength=len(self._units)).astype(np.float64)[None]
+        return self._tally(self._unit)
+
+    def _tally(self, unit: Ints) -> Floats:
+        return np.bincount(unit, minlength=len(self._units)).astype(np.float64)
 
     def _rows(self, resamples: Resamples) -> Floats:
         """How many rows each resample has; NaN for none, as when it misses a small group."""
         if self._unit is None:
             return np.full(len(resamples), resamples.total, dtype=np.float64)
-        rows = np.zeros((1, len(resamples)))
-        add_sums(resamples.weights, self._rows_per_unit, 0, len(self._units), rows)
-        return np.where(rows[0] > 0, rows[0].round(9), np.nan)
+        rows = self._total(resamples, self._rows_per_unit)
+        return np.where(rows > 0, rows.round(9), np.nan)
+
+    def _total(self, resamples: Resamples, per_unit: Floats) -> Floats:
+        sums = np.zeros((1, len(resamples)))
+        add_sums(resamples.weights, per_unit[None], 0, len(self._units), sums)
+        return sums[0]
 
     def _at(self, resamples: Resamples, ranks: Sequence[Floats]) -> Floats:
-        found = np.zeros((len(ranks), len(resamples)), np.int64)
-        _positions(resamples.weights, self._sorted_unit, np.array(ranks), found)
+        found, passed = np.zeros((len(ranks), len(resamples)), np.int64), np.zeros(len(resamples))
+        _positions(resamples.weights, self._sorted_unit, np.array(ranks), passed, found)
         return self._sorted.take(found, mode="clip")
 
     def _simulated_sorted(self, data: Simulated) -> Floats:
@@ -120,6 +127,27 @@ class QuantileTerm(SortedTerm):
         """NumPy's default rule: a fraction of the way between two neighbouring ranks."""
         rank = np.maximum(rows - 1, 0) * self._ranked.probability
         return np.floor(rank), np.ceil(rank), rank - np.floor(rank)
+
+    @cached_property
+    def _nearby(self) -> tuple[int, int, Floats]:
+        """The sorted rows among which nearly all replicates lie, and each unit's rows before."""
+        n, p = len(self._ranked), self._ranked.probability
+        reach = _REACH * (np.sqrt(n * p * (1 - p) * self._ranked.design_effect) + 3)
+        ends = np.array([n * p - reach, n * p + reach]).clip(0, n)
+        if self._cumulative is not None:
+            ends = self._cumulative.searchsorted(ends) + np.arange(2)
+        start, stop = ends.astype(int).tolist()
+        return start, stop, self._tally(self._sorted_unit[:start])
+
+    def _at(self, resamples: Resamples, ranks: Sequence[Floats]) -> Floats:
+        """Only the nearby rows are walked through, unless a replicate lies beyond them."""
+        start, stop, before = self._nearby
+        found, passed = np.full((2, len(resamples)), start), self._total(resamples, before)
+        too_low = (passed > ranks[0] + 0.5).any()
+        _positions(resamples.weights, self._sorted_unit[start:stop], np.array(ranks), passed, found)
+        if too_low or found.max() == stop < len(self._sorted):
+            return super()._at(resamples, ranks)
+        return self._sorted.take(found, mode="clip")
 
     def evaluate(self, resamples: Resamples) -> Floats:
         below, above, fraction = self._ranks(self._rows(resamples))

@@ -1,0 +1,38 @@
+"""A/B tests from an event table."""
+
+import numpy as np
+import pytest
+from experiments import PER_EVENT, by_user, events, rejections
+from support import Z, assert_error, quiet
+
+EVENTS = events(np.random.default_rng(0), 600, arms=3)
+
+
+@quiet
+@pytest.mark.parametrize("metric", ["revenue per user", "clicks over views"])
+def test_a_true_null_is_rejected_once_in_twenty(metric):
+    trials = 400
+    noise = np.sqrt(0.05 * 0.95 / trials)
+    assert rejections(metric, 300, trials) == pytest.approx([0.05] * 2, abs=Z * noise)
+
+
+@quiet
+@pytest.mark.parametrize("level", [0.2, 0.5, 0.8, 0.95])
+def test_adjusted_pvalues_go_with_simultaneous_intervals(level):
+    lifts = by_user(EVENTS, PER_EVENT, rng=1).contrast("A", relative=True)
+    low, high = lifts.confidence_interval(level, simultaneous=True)
+    plain, adjusted = lifts.pvalue(), lifts.pvalue(simultaneous=True)
+    assert ((adjusted < 1 - level) == ((low > 0) | (high < 0))).all()
+    assert (adjusted >= plain).all()
+    assert (adjusted < 1.1 * len(plain) * plain).all()  # Bonferroni's bound, up to noise
+
+
+def test_a_user_in_two_arms_is_one_unit():
+    """Each user's two values differ by a small amount, which only pairing can see."""
+    rng = np.random.default_rng(0)
+    before, gain = 100 * rng.normal(size=50), rng.normal(size=50)
+    user, arm = np.tile(np.arange(50), 2), np.repeat(["A", "B"], 50)
+    table = {"user": user, "arm": arm, "y": np.append(before, before + gain)}
+    change = by_user(table, "mean", paired=True, rng=1).contrast("A")["B"]
+    assert change.n_units == 50
+    assert_error(change, gain.std() / np.sqrt(50))
