@@ -84,7 +84,7 @@ class Ties:
         order = np.argsort(points.unit, kind="stable")  # so that weights are read in turn
         self._rows = points.unit[order], knots.searchsorted(points.x[order]), points.y[order]
         pairs = np.arange(2 * len(knots))
-        self.points = Points(knots.repeat(2), pairs % 2.0, pairs, points.grid)
+        self.points = Points(knots.repeat(2), np.tile([0.0, 1.0], len(knots)), pairs, points.grid)
 
     def pooled(self, weights: Array) -> Floats:
         out = np.zeros((len(self.points.x), weights.shape[1]))

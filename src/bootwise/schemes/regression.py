@@ -1,8 +1,9 @@
 """Bootstraps of a regression's residuals: the covariates stay, and the response is rebuilt."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -104,7 +105,26 @@ class ResidualSampler(_FixedDesign):
 class _RegressionScheme(Scheme):
     as_rows = simulates = True
 
-    def __init__(self, fitted: ArrayLike, residuals: ArrayLike, leverage: Any = None) -> None:
+    def __init__(
+        self,
+        fitted: ArrayLike | None = None,
+        residuals: ArrayLike | None = None,
+        leverage: Any = None,
+    ) -> None:
+        self._awaits_fit = fitted is None and residuals is None and leverage is None
+        if not self._awaits_fit:
+            self._take(fitted, residuals, leverage)
+
+    def of_fit(self, fitted: Floats, residuals: Floats, design: Floats) -> Self:
+        """A copy that holds a model's fit, unless this one was given its own."""
+        if not self._awaits_fit:
+            return self
+        own = copy.copy(self)
+        own._take(fitted, residuals, design)
+        return own
+
+    def _take(self, fitted: Any, residuals: Any, leverage: Any) -> None:
+        self._awaits_fit = False
         self._fitted, self._residuals = _column(fitted, "fitted"), _column(residuals, "residuals")
         self._leverage = Leverage.of(leverage, len(self._fitted))
         if len(self._residuals) != len(self._fitted):
@@ -114,6 +134,11 @@ class _RegressionScheme(Scheme):
             )
 
     def check(self, options: DataOptions) -> None:
+        if self._awaits_fit:
+            raise ValueError(
+                "Give the scheme the fitted values and the residuals, or pass it to the bootstrap "
+                "method of a model from bw.fit."
+            )
         for name in ("per_cluster", "frequencies"):
             if getattr(options, name) is not None:
                 raise ValueError(f"Each row has its own residual, so {name} does not apply.")
@@ -141,7 +166,7 @@ class Wild(_RegressionScheme):
     Parameters
     ----------
     fitted, residuals : array_like, shape (n,)
-        For each row of the data.
+        For each row of the data. `FittedModel.bootstrap` supplies them, and the leverage.
     leverage : array_like, shape (n,) or (n, k), optional
         The hat values, or the design matrix from which they follow. Residuals are smaller than
         errors, and without this intervals are too short where k is not small against n. With
@@ -166,8 +191,8 @@ class Wild(_RegressionScheme):
 
     def __init__(
         self,
-        fitted: ArrayLike,
-        residuals: ArrayLike,
+        fitted: ArrayLike | None = None,
+        residuals: ArrayLike | None = None,
         leverage: Any = None,
         *,
         weights: str = "auto",
@@ -176,7 +201,7 @@ class Wild(_RegressionScheme):
         super().__init__(fitted, residuals, leverage)
         self.weights = check_weights(weights)
         self.correction = correction and choose("correction", correction, _POWERS)
-        if leverage is None and self.correction in ("hc2", "hc3"):
+        if leverage is None and not self._awaits_fit and self.correction in ("hc2", "hc3"):
             raise ValueError(f"correction={correction!r} needs leverage.")
 
     def check(self, options: DataOptions) -> None:

@@ -46,7 +46,10 @@ class Gatherer:
         """Rows for units[..., i], without clusters; -1 stays where a unit is left out."""
         if self._in_unit_order:
             return units
-        picked = units[..., self.unit_of_row]
+        if units.shape[-1] == len(self._sizes):
+            picked = units[..., self.unit_of_row]
+        else:  # resamples of another size, which share one layout, stratum by stratum
+            picked = units[..., self._sizes[np.atleast_2d(units)[0]] > 0]
         return np.where(picked < 0, -1, self._members.take(self._starts[picked], mode="clip"))
 
     def each(self, units: Ints, *, complete: bool) -> Iterator[Sequence[Any]]:
