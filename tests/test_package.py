@@ -20,7 +20,7 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "regions", "wild"},
+    {"api", "out_of_bag", "regions", "wild"},
     {"curves", "models", "trees"},
     {"families", "sklearn"},
     {"cli"},

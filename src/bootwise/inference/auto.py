@@ -11,7 +11,7 @@ from scipy.special import stdtr
 
 from bootwise.arrays import Flags, Floats
 from bootwise.engine.job import Job
-from bootwise.inference import dependent, exact, resampled, studentized
+from bootwise.inference import dependent, exact, metrics, resampled, studentized
 from bootwise.inference.components import Contrast, Output
 from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
@@ -34,6 +34,8 @@ def auto(evidence: Evidence) -> Limits:
         limits = _for_model(evidence)
     elif evidence.plan is not None:
         limits = dependent.default(evidence)
+    elif metrics.applies(component):
+        limits = metrics.limits(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
     else:
