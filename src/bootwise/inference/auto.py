@@ -47,7 +47,7 @@ def auto(evidence: Evidence) -> Limits:
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """The terms whose errors the default will need, so that one pass can record them."""
     if job.source is not None:
-        return frozenset()
+        return dependent.terms_to_studentize(job)
     wanted = (term for term in job.terms if _is_small(term.traits, job))
     return frozenset(term for term in wanted if not _is_binomial(term.traits, job))
 

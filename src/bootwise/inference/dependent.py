@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from bootwise.arrays import Floats
+from bootwise.engine.job import Job
 from bootwise.inference import resampled, studentized
 from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
@@ -17,6 +18,7 @@ from bootwise.messages import listing
 from bootwise.schemes.blocks import BlockSampler
 from bootwise.schemes.regression import ResidualSampler, WildSampler
 from bootwise.schemes.subsample import SubsampleSampler
+from bootwise.stats.base import Term
 from bootwise.stats.summed import SummedTerm
 
 _OFF_CENTRE = 2.0  # standard errors
@@ -54,6 +56,12 @@ def cautions(evidence: Evidence) -> list[str]:
     return found
 
 
+def terms_to_studentize(job: Job) -> frozenset[Term]:
+    """Under blocks, a function of sums has its error for nothing."""
+    terms = job.terms if isinstance(job.plan, BlockSampler) else ()
+    return frozenset(term for term in terms if isinstance(term, SummedTerm) and term.compiled)
+
+
 def default(evidence: Evidence) -> Limits:
     if evidence.is_constant:
         return resampled.percentile(evidence)
@@ -63,8 +71,8 @@ def default(evidence: Evidence) -> Limits:
 def _for_blocks(evidence: Evidence) -> Limits:
     """Blocks miss the dependence between them. Fewer, longer batches miss less."""
     floor = studentized.student(evidence)
-    terms = (evidence.jobs[leaf.job].term_of[leaf.index] for leaf in evidence.component.leaves())
-    if all(isinstance(term, SummedTerm) and term.compiled for term in terms):
+    leaves = ((evidence.runs[leaf.job], leaf.index) for leaf in evidence.component.leaves())
+    if all(run.job.term_of[index] in run.with_errors for run, index in leaves):
         t = Empirical(studentized.pivots(evidence))
         if len(t.finite) == t.size and studentized.is_possible(evidence, t):
             return studentized.bootstrap_t(evidence, t).at_least(floor, "t")

@@ -73,15 +73,15 @@ class Joined(Indices):
 
     @cached_property
     def weights(self) -> Array:
-        counts = np.zeros((self.total + 1, len(self)), np.uint8)
+        counts = np.zeros((self.total, len(self)), np.uint8)
         join_counts(*self._source, counts)
-        return counts[:-1]
+        return counts
 
     def batch_sums(self, batches: Batches, running: Floats) -> Floats:
-        """[feature, batch, resample], from the totals running[row, feature] of the rows before."""
-        sums = np.zeros((len(self), len(batches), running.shape[1]))
-        join_sums(*self._source, batches.ends, running, sums)
-        return np.ascontiguousarray(sums.T)
+        """[feature, batch, resample], from the totals running[feature, row] of the rows before."""
+        sums = np.zeros((len(running), 1 + len(batches), len(self)))
+        join_sums(*self._source, np.append(0, batches.ends), running, sums)
+        return np.diff(sums, axis=1)
 
 
 class BlockSampler(Plan):

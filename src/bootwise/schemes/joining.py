@@ -13,73 +13,91 @@ from bootwise.compiled import inlined, kernel
 from bootwise.schemes.draws import derive, uniform
 
 Layout = tuple[int, int, float, bool]
+u64 = np.uint64  # an index that numba need not check for a sign
 
 
-@inlined
-def _pieces(key: np.uint64, layout: Layout, starts: Ints, stops: Ints) -> int:
-    """List one resample's ranges of rows, and count them. A block that wraps round gives two."""
+@kernel
+def _blocks(key: u64, layout: Layout, starts: Ints, joints: Ints) -> int:
+    """Block j fills the positions from joints[j] to joints[j + 1] with the rows from starts[j].
+
+    Returns how many there are. Past the last row, a block goes on with the first.
+    """
     n, places, length, geometric = layout
-    per_log = 1 / math.log1p(-1 / length) if length > 1 else 0.0
-    count, block, left = 0, 0, n
-    while left:
-        start = int(uniform(key, 2 * block) * places)
-        size = 1 + math.log(uniform(key, 2 * block + 1)) * per_log if geometric else length
-        stop = start + min(int(size), left)
-        block, left = block + 1, left - (stop - start)
-        starts[count], stops[count] = start, min(stop, n)
-        count += 1
-        if stop > n:
-            starts[count], stops[count] = 0, stop - n
+    joints[0] = count = position = 0
+    if geometric and length > 1:
+        per_log = 1 / math.log1p(-1 / length)
+        while position < n:
+            position += 1 + int(math.log(uniform(key, 2 * count + 1)) * per_log)
             count += 1
+            joints[u64(count)] = position
+    else:
+        count = math.ceil(n / length)
+        for j in range(count):
+            joints[j] = j * int(length)
+    joints[count] = n
+    for j in range(count):
+        starts[j] = int(uniform(key, 2 * j) * places)
     return count
 
 
 @kernel
-def join_indices(key: np.uint64, first: int, layout: Layout, indices: Ints) -> None:
+def join_indices(key: u64, first: int, layout: Layout, indices: Ints) -> None:
     """Fill indices[resample, position] with rows."""
-    starts, stops = np.empty(layout[0], np.int64), np.empty(layout[0], np.int64)
+    n = layout[0]
+    starts, joints = np.empty(n, np.int64), np.empty(n + 1, np.int64)
     for b in range(len(indices)):
-        position = 0
-        for piece in range(_pieces(derive(key, first + b), layout, starts, stops)):
-            for row in range(starts[piece], stops[piece]):
-                indices[b, np.uint64(position)] = row
-                position += 1
+        for j in range(_blocks(derive(key, first + b), layout, starts, joints)):
+            shift = starts[j] - joints[j]
+            for position in range(joints[j], joints[j + 1]):
+                row = position + shift
+                indices[b, u64(position)] = row if row < n else row - n
 
 
 @kernel
-def join_counts(key: np.uint64, first: int, layout: Layout, counts: Array) -> None:
-    """Mark in counts[row, resample], all 0 and one row too long, where ranges open and close.
+def join_counts(key: u64, first: int, layout: Layout, counts: Array) -> None:
+    """Mark in counts[row, resample], all 0, where blocks open and close.
 
     Running totals then give the counts. A byte wraps round at -1, and back again.
     """
-    starts, stops = np.empty(layout[0], np.int64), np.empty(layout[0], np.int64)
+    n = layout[0]
+    starts, joints = np.empty(n, np.int64), np.empty(n + 1, np.int64)
     for b in range(counts.shape[1]):
-        for piece in range(_pieces(derive(key, first + b), layout, starts, stops)):
-            counts[np.uint64(starts[piece]), b] += 1
-            counts[np.uint64(stops[piece]), b] -= 1
-    for row in range(1, layout[0]):
+        for j in range(_blocks(derive(key, first + b), layout, starts, joints)):
+            stop = starts[j] + joints[j + 1] - joints[j]
+            if stop >= n:
+                counts[0, b] += 1
+                stop -= n
+            counts[u64(starts[j]), b] += 1
+            counts[u64(stop), b] -= 1
+    for row in range(1, n):
         before, own = counts[row - 1], counts[row]
         for b in range(len(own)):
             own[b] += before[b]
 
 
+@inlined
+def _block_sum(running: Floats, start: int, size: int) -> float:
+    n, stop = len(running) - 1, start + size
+    total: float = running[u64(stop)] if stop <= n else running[n] + running[stop - n]
+    return total - running[u64(start)]
+
+
 @kernel
 def join_sums(
-    key: np.uint64, first: int, layout: Layout, ends: Ints, running: Floats, sums: Floats
+    key: u64, first: int, layout: Layout, ends: Ints, running: Floats, sums: Floats
 ) -> None:
-    """Add to sums[resample, batch, feature]. Batch g holds the positions up to ends[g].
+    """Fill sums[feature, batch, resample] with the sums over all positions up to ends[batch].
 
-    running[row] holds the features' totals over the rows before it, so a range costs O(1).
+    running[feature, row] is the sum over the rows before it, so a block costs O(1).
     """
-    starts, stops = np.empty(layout[0], np.int64), np.empty(layout[0], np.int64)
-    for b in range(len(sums)):
-        position = batch = 0
-        for piece in range(_pieces(derive(key, first + b), layout, starts, stops)):
-            start = starts[piece]
-            while start < stops[piece]:
-                stop = min(stops[piece], start + ends[batch] - position)
-                for f in range(running.shape[1]):
-                    sums[b, batch, f] += running[np.uint64(stop), f] - running[np.uint64(start), f]
-                position += stop - start
-                start = stop
-                batch += position == ends[batch]
+    starts, joints = np.empty(layout[0], np.int64), np.empty(layout[0] + 1, np.int64)
+    for b in range(sums.shape[2]):
+        _blocks(derive(key, first + b), layout, starts, joints)
+        for feature in range(len(running)):
+            own, j, total = running[feature], 0, 0.0
+            for batch in range(len(ends)):
+                while joints[j + 1] < ends[batch]:
+                    total += _block_sum(own, starts[j], joints[j + 1] - joints[j])
+                    j += 1
+                rest = _block_sum(own, starts[j], ends[batch] - joints[j])
+                sums[feature, batch, b] = total + rest

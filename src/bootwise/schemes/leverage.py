@@ -9,6 +9,7 @@ import numpy as np
 from bootwise.arrays import Floats, Ints, length
 
 _EXACT = 1e-9  # 1 - leverage is rounding error below this
+_COLLINEAR = 1e-10  # of the largest eigenvalue; cross products cannot resolve much less
 
 
 def orthonormal(design: Floats) -> Floats:
@@ -16,8 +17,14 @@ def orthonormal(design: Floats) -> Floats:
     if not design.size:
         return design
     sizes = length(design)
-    basis, spreads, _ = np.linalg.svd(design / np.where(sizes, sizes, 1), full_matrices=False)
-    return basis[:, spreads > spreads[0] * max(design.shape) * np.finfo(float).eps]
+    rows = design.T / np.where(sizes, sizes, 1)[:, None]
+    for _ in range(2):  # cross products are quick, and a second pass makes them exact
+        squares, axes = np.linalg.eigh(rows @ rows.T)
+        if squares[0] <= _COLLINEAR * squares[-1]:
+            basis, spreads, _ = np.linalg.svd(rows.T, full_matrices=False)
+            return basis[:, spreads > spreads[0] * max(design.shape) * np.finfo(float).eps]
+        rows = (axes / np.sqrt(squares)).T @ rows
+    return rows.T
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,10 @@ class SummedTerm(Term):
 
     @cached_property
     def running_sums(self) -> Floats:
-        """[unit, feature]: the sums over the units before it, and last those over all."""
-        return np.pad(self.features.cumsum(axis=1), ((0, 0), (1, 0))).T.copy()
+        """[feature, unit]: the sums over the units before it, and last those over all."""
+        sums = np.zeros((len(self.features), len(self.units) + 1))
+        self.features.cumsum(axis=1, out=sums[:, 1:])
+        return sums
 
     def sums(self, resamples: Resamples) -> Floats:
         sums = np.zeros((len(self.features), len(resamples)))
