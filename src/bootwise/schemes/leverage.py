@@ -16,7 +16,7 @@ def orthonormal(design: Floats) -> Floats:
     """A basis of the columns' span, whatever their units, and even if some are redundant."""
     if not design.size:
         return design
-    sizes = length(design)
+    sizes = np.array([length(column) for column in design.T])
     rows = design.T / np.where(sizes, sizes, 1)[:, None]
     for _ in range(2):  # cross products are quick, and a second pass makes them exact
         squares, axes = np.linalg.eigh(rows @ rows.T)

@@ -54,9 +54,11 @@ class RestrictedTerm(Term):
                 "The tested column is a combination of the others, so its coefficient is not "
                 "determined. Drop one of them."
             )
-        basis = np.vstack([own / size, others.T])
-        residuals = _unexplained(y, basis.T)
-        (k, n), self.n_clusters = basis.shape, int(cluster.max()) + 1
+        basis = [own / size, *others.T]
+        residuals = _unexplained(y, others)
+        self.coefficient = float(basis[0] @ residuals) / size
+        residuals -= self.coefficient * own
+        k, n, self.n_clusters = len(basis), len(y), int(cluster.max()) + 1
         features: Floats = np.array(
             [np.bincount(cluster, axis * each) for each in (residuals, basis[0]) for axis in basis]
         )
@@ -70,7 +72,7 @@ class RestrictedTerm(Term):
         spread *= math.sqrt(self._cr1)
         features[:k] /= spread
         self._features = features
-        self.coefficient, self.standard_error = float(basis[0] @ y) / size, spread / size
+        self.standard_error = spread / size
         self.effective_clusters = float(1 / np.square(features[k]).sum())
         self.estimate = self.evaluate(Weights(np.ones((self.n_clusters, 1)), self.n_clusters))[:, 0]
 
