@@ -20,8 +20,9 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "wild"},
-    {"curves"},
+    {"api", "regions", "wild"},
+    {"curves", "models", "trees"},
+    {"families", "sklearn"},
     {"cli"},
     {"__init__", "__main__"},
 ]

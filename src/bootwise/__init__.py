@@ -7,14 +7,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import curves, datasets, schemes, stats
+    from bootwise import curves, datasets, families, schemes, stats, trees
     from bootwise.api import abc_exponential_family, abc_interval, bayesian_bootstrap, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
     from bootwise.inference.posterior import Posterior
+    from bootwise.inference.regions import RegionConfidence
     from bootwise.inference.result import BootstrapResult
     from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
+    from bootwise.models.distribution import PredictiveDistribution
+    from bootwise.models.model import FittedModel, fit
+    from bootwise.models.predictor import Predictor
+    from bootwise.models.risk import simulate_risk
+    from bootwise.regions import region_confidence
     from bootwise.wild import wild_cluster_test
 
 __version__ = "0.1.0"
@@ -24,7 +30,11 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "FittedModel",
     "Posterior",
+    "PredictiveDistribution",
+    "Predictor",
+    "RegionConfidence",
     "WildClusterTest",
     "abc_exponential_family",
     "abc_interval",
@@ -32,8 +42,13 @@ __all__ = [
     "bootstrap",
     "curves",
     "datasets",
+    "families",
+    "fit",
+    "region_confidence",
     "schemes",
+    "simulate_risk",
     "stats",
+    "trees",
     "wild_cluster_test",
 ]
 
@@ -42,12 +57,19 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "FittedModel": "models.model",
     "Posterior": "inference.posterior",
+    "PredictiveDistribution": "models.distribution",
+    "Predictor": "models.predictor",
+    "RegionConfidence": "inference.regions",
     "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
+    "fit": "models.model",
+    "region_confidence": "regions",
+    "simulate_risk": "models.risk",
     "wild_cluster_test": "wild",
 }
 
