@@ -1,6 +1,6 @@
 """How often the 95% intervals for dependent data cover the truth, in simulation.
 
-Usage: python benchmarks/dependent_coverage.py [series|subsample|regression] [trials]
+Usage: python benchmarks/dependent_coverage.py [case|series|subsample|regression] [trials]
 """
 
 import sys
@@ -56,6 +56,12 @@ def lag_one(x, axis=-1):
     return (x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)
 
 
+def trending_regression(n, rng):
+    """The slope of x is 0."""
+    time = np.arange(n) / n
+    return np.column_stack([arma(n, rng, 0.7), time]), 5 * time + arma(n, rng, 0.7)
+
+
 def own_mean(x, axis=-1):
     return x.mean(axis)
 
@@ -93,6 +99,7 @@ SERIES = [
     Study("0.9 quantile, AR(0.5)", 500, partial(unit_ar, ar=0.5), bw.stats.quantile(0.9), 1.28155),
     Study("own mean function, AR(0.8)", 200, CASE.draw, own_mean),
     Study("own lag-1 autocorrelation, AR(0.5)", 200, partial(arma, ar=0.5), lag_one, 0.5),
+    Study("slope beside a trend, x and errors AR(0.7)", 200, trending_regression, "slope"),
 ]
 
 
@@ -140,6 +147,9 @@ REGRESSIONS = [
 
 def boot(study, data, seed, scheme, **options):
     options |= {"scheme": scheme, "n_resamples": RESAMPLES, "rng": seed, "n_jobs": 1}
+    if study.statistic == "slope":
+        model = bw.fit(data)
+        return model.bootstrap(**options)[model.params.index[1]]
     return bw.bootstrap(data, study.statistic, **options)
 
 
@@ -192,6 +202,7 @@ def table(studies, count):
 
 
 TABLES = {
+    "case": [(CASE, of_series)],
     "series": [(study, of_series) for study in SERIES],
     "subsample": [(study, partial(of_subsamples, rate)) for study, rate in SUBSAMPLES],
     "regression": [(study, of_regression) for study in REGRESSIONS],
@@ -199,5 +210,5 @@ TABLES = {
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", bw.BootstrapWarning)
-    for name in sys.argv[1:2] or TABLES:
-        table(TABLES[name], int(sys.argv[2]) if len(sys.argv) > 2 else 2000)
+    for name in sys.argv[1:2] or ["series", "subsample", "regression"]:
+        table(TABLES[name], int(sys.argv[2]) if len(sys.argv) > 2 else 1000)

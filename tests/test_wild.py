@@ -1,5 +1,7 @@
 """The restricted wild cluster test, against refitting every resample."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +9,10 @@ from dependent_coverage import regression
 from hypothesis import given
 from hypothesis import strategies as st
 from support import quiet
+from typer.testing import CliRunner
 
 import bootwise as bw
+from bootwise.cli import app
 
 X, Y, CLUSTER = regression(80, np.random.default_rng(0), clusters=15)
 
@@ -102,3 +106,19 @@ def test_one_treated_cluster_is_pointed_out():
 def test_mistakes(options, message):
     with pytest.raises(ValueError, match=message):
         wild(**options)
+
+
+def test_a_model_and_the_command_give_the_same_test(tmp_path):
+    frame = pd.DataFrame({"y": Y, "x": X[:, 1], "z": X[:, 2], "firm": CLUSTER})
+    expected = wild().to_dict(0.9, null=0.1) | {"name": ["x"]}
+    test = bw.fit(frame, "y ~ x + z", cluster="firm").wild_cluster_test("x", rng=1)
+    frame.to_csv(tmp_path / "firms.csv", index=False)
+    command = ["wild", str(tmp_path / "firms.csv"), "y ~ x + z"]
+    options = "X --cluster firm --seed 1 --level 0.9 --null 0.1 --format json"
+    (row,) = json.loads(CliRunner().invoke(app, command + options.split()).stdout)
+    for name, (value,) in expected.items():
+        assert [row[name]] == test.to_dict(0.9, null=0.1)[name] == pytest.approx([value])
+    mistake = CliRunner().invoke(app, [*command, "w"])
+    assert (mistake.exit_code, "'x', 'z'" in mistake.stderr) == (2, True)
+    with pytest.raises(ValueError, match="least squares alone"):
+        bw.fit(frame, "y ~ x", ridge=1).wild_cluster_test("x")

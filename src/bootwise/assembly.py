@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bootwise.arrays import Floats
 from bootwise.data.dataset import Columns, DataOptions, Dataset, prepare
 from bootwise.data.parts import Part, Sample, Units, join
 from bootwise.data.table import Table
@@ -16,6 +17,7 @@ from bootwise.inference.components import Output
 from bootwise.inference.labels import Labels
 from bootwise.messages import listing
 from bootwise.schemes.base import Scheme, Setting, resolve_scheme
+from bootwise.schemes.resamples import Weights
 from bootwise.schemes.streams import Stream
 from bootwise.stats.base import UNBOUNDED, Term, Traits
 from bootwise.stats.registry import Request, requests
@@ -60,8 +62,8 @@ def assemble(
         bound = list(_bind(part, asked, columns, dataset.several, scheme.simulates))
         terms = [each.term for each in bound]
         ordered, own = any(term.needs_order for term in terms), stream.child(number)
-        jackknives = (term.leave_one_out() for term in terms)
-        setting = Setting(part, columns[0], len(dataset.parts), own, ordered, jackknives)
+        effects = map(partial(_effects, part.units), terms)
+        setting = Setting(part, columns[0], len(dataset.parts), own, ordered, effects)
         rebind = partial(_rebound, asked, columns[0]) if scheme.simulates else None
         job = Job(terms, part.units, own, runner, ordered, scheme.sampler(setting), rebind)
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
@@ -77,6 +79,14 @@ def assemble(
     for position, output in enumerate(outputs):
         _check_estimate(output.origin + jobs[output.job].estimate[output.index], labels, position)
     return Assembly(dataset, jobs, outputs, labels)
+
+
+def _effects(units: Units, term: Term) -> Floats | None:
+    """[output, unit]: how each unit moves the estimate, if a closed form tells."""
+    values = term.leave_one_out()
+    if values is None and term.has_influence:
+        return term.influence(Weights(np.ones((len(units), 1), np.uint8), units.total))[:, :, 0]
+    return values
 
 
 def _under_model(traits: Traits) -> Traits:

@@ -3,9 +3,10 @@
 import dependent_coverage as study
 import numpy as np
 import pytest
-from scipy.stats import norm
+from scipy.stats import beta, norm
 from support import boot, quiet
 
+import bootwise as bw
 from bootwise import schemes
 
 X = study.arma(60, np.random.default_rng(0))
@@ -61,3 +62,53 @@ def test_subsamples_cover_a_maximum():
         return study.boot(own, x, seed, schemes.Subsample(rate=rate)).confidence_interval()
 
     assert coverage(own, 500, interval) == pytest.approx(0.95, abs=4 * np.sqrt(0.95 * 0.05 / 500))
+
+
+SLOW = study.arma(300, np.random.default_rng(3), 0.9)
+SLOW = SLOW - SLOW.mean() + 0.5  # four errors from 0 if rows were independent, but within one
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("data", "statistic", "unbounded"),
+    [
+        (np.c_[SLOW[::-1] + 5, SLOW], "ratio", [True, True]),
+        (np.c_[SLOW[::-1] + 5, SLOW + 4], "ratio", [False, False]),
+        (SLOW, "max", [False, True]),
+        (SLOW, lambda x: x.min(), [True, False]),
+        (SLOW, bw.stats.quantile(0.99), [False, True]),
+        (SLOW, bw.stats.quantile(0.9), [False, False]),
+    ],
+)
+def test_blocks_set_no_limit_that_the_data_cannot(data, statistic, unbounded):
+    interval = boot(data, statistic, scheme=schemes.Blocks(), n_resamples=999).confidence_interval()
+    assert np.isinf(interval).tolist() == unbounded
+
+
+def test_a_baseline_that_may_be_zero_leaves_a_lift_unbounded():
+    result = boot(np.c_[SLOW, SLOW[::-1] + 5], "mean", scheme=schemes.Blocks())
+    with pytest.warns(bw.BootstrapWarning, match="baseline may be 0"):
+        assert np.isinf(result.contrast(0, relative=True).confidence_interval()).all()
+
+
+@quiet
+@pytest.mark.parametrize("name", ["blocks", "subsample"])
+def test_a_share_that_was_never_seen_may_still_be_above_zero(name):
+    low, high = boot(np.zeros(60), "mean", scheme=SCHEMES[name]).confidence_interval()
+    assert (low, high) == pytest.approx((0, beta.ppf(0.975, 0.5, 60.5)))
+
+
+def test_a_sum_of_subsamples_is_pointed_out():
+    with pytest.warns(bw.BootstrapWarning, match="give a mean, not a sum"):
+        boot(X + 5, lambda x: x.sum(), scheme=schemes.Subsample())
+
+
+def test_a_model_is_refitted_on_blocks_whose_length_its_scores_set():
+    x, y = study.trending_regression(200, np.random.default_rng(0))
+    result = bw.fit((x, y)).bootstrap(50, scheme="blocks", rng=1)
+    design = np.c_[np.ones(200), x]
+    rows = result._runs[0].job.sampler.draw(0, 50).indices
+    refits = [np.linalg.lstsq(design[each], y[each])[0] for each in rows]
+    assert result.replicates[:, :3] == pytest.approx(np.array(refits))
+    steeper = bw.fit((x, y + 100 * x[:, 1])).bootstrap(50, scheme="blocks", rng=1)
+    assert steeper.resampled == result.resampled != "circular blocks of 1 row"

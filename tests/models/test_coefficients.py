@@ -184,6 +184,6 @@ def test_residual_schemes_need_least_squares(frame):
     with pytest.raises(ValueError, match="fitted values and the residuals"):
         bw.bootstrap(frame["x"], "mean", scheme=bw.schemes.Residual())
     with pytest.raises(ValueError, match="and no other"):
-        bw.fit(frame, "gaussian ~ x").bootstrap(scheme=bw.schemes.Blocks())
+        bw.fit(frame, "gaussian ~ x").bootstrap(scheme=bw.schemes.Subsample())
     with pytest.raises(ValueError, match="resamples rows"):
         bw.fit(frame, "gaussian ~ x").predictor("bootstrap", scheme="wild")

@@ -11,6 +11,7 @@ from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
 from bootwise.cli.predict import predict
 from bootwise.cli.tree import tree
+from bootwise.cli.wild import wild
 
 app = typer.Typer(
     add_completion=False,
@@ -23,6 +24,7 @@ app.command()(interval)
 app.command()(curve)
 app.command()(fit)
 app.command()(predict)
+app.command()(wild)
 app.command()(tree)
 
 

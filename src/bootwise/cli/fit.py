@@ -15,7 +15,11 @@ Check = Annotated[
 ]
 Scheme = Annotated[
     str | None,
-    Option(metavar="NAME", help="Keep the covariates fixed: wild, residual or parametric."),
+    Option(
+        metavar="NAME",
+        help="To keep the covariates fixed: wild, residual or parametric. For a time series in "
+        "order: blocks or stationary.",
+    ),
 ]
 
 

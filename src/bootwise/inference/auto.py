@@ -17,6 +17,7 @@ from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
 from bootwise.inference.pivotal import pivotal
+from bootwise.schemes.blocks import BlockSampler
 from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 
 # Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost, unless
@@ -33,7 +34,7 @@ def auto(evidence: Evidence) -> Limits:
     if evidence.is_parametric:
         limits = _for_model(evidence)
     elif evidence.plan is not None:
-        limits = dependent.default(evidence)
+        limits = _for_plan(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
     else:
@@ -72,6 +73,24 @@ def _for_model(evidence: Evidence) -> Limits:
     return (resampled.expanded_bca if has_nuisance else resampled.bca)(evidence)
 
 
+def _for_plan(evidence: Evidence) -> Limits:
+    """The scheme's own rule, unbounded wherever independent rows would be."""
+    component, traits = evidence.component, evidence.traits
+    if evidence.is_constant and traits.proportion is not None:
+        return exact.jeffreys(evidence, traits.proportion)
+    limits = dependent.default(evidence)
+    if isinstance(component, Contrast):
+        return _open_with_sides(limits, evidence, component)
+    if traits.denominator_score < math.inf:
+        return _open_with_denominator(limits, evidence, dependent.denominator_score(evidence))
+    if not isinstance(evidence.plan, BlockSampler):  # subsamples do bound a maximum
+        return limits
+    if traits.ranked is not None:
+        return limits.open_like(exact.order_statistic(traits.ranked))
+    side = edge_side(evidence)
+    return limits.opened(lambda alpha: side * (alpha - 0.5) > 0)
+
+
 def _for_output(evidence: Evidence, output: Output) -> Limits:
     traits, job = output.traits, evidence.jobs[output.job]
     if traits.ranked is not None:
@@ -99,7 +118,11 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
         return exact.chi_squared(evidence, traits.spread_power)
     if not is_signed:
         return limits
-    doubt = stdtr(evidence.influence.degrees_of_freedom, -traits.denominator_score)
+    return _open_with_denominator(limits, evidence, traits.denominator_score)
+
+
+def _open_with_denominator(limits: Limits, evidence: Evidence, score: float) -> Limits:
+    doubt = stdtr(evidence.influence.degrees_of_freedom, -score)
     reason = _NEAR_ZERO.format("denominator")
     return limits.opened(lambda alpha: np.minimum(alpha, 1 - alpha) <= doubt, reason)
 
@@ -117,9 +140,8 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
     subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
     independent = subject.leaves.keys().isdisjoint(baseline.leaves)
     leaves = [leaf.traits for leaf in contrast.leaves()]
-    is_signed = contrast.relative and contrast.traits.scale != "log1p"
     # MOVER would keep both quantiles' asymmetry where pairing cancels it.
-    if not is_signed and (
+    if not _is_signed(contrast) and (
         all(each.proportion is not None for each in leaves)
         or (independent and all(each.ranked is not None for each in leaves))
     ):
@@ -132,6 +154,16 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
         limits = _bootstrap_t(evidence, widen=True)
     else:
         limits = _at_least_student(evidence, resampled.adaptive_bca(evidence))
+    return _open_with_sides(limits, evidence, contrast)
+
+
+def _is_signed(contrast: Contrast) -> bool:
+    return contrast.relative and contrast.traits.scale != "log1p"
+
+
+def _open_with_sides(limits: Limits, evidence: Evidence, contrast: Contrast) -> Limits:
+    subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
+    is_signed = _is_signed(contrast)
     for side, mirrored in ((subject, False), (baseline, True)):
         if _may_be_open(side):
             limits = limits.open_like(auto(side), mirrored=mirrored, both=is_signed)

@@ -42,8 +42,7 @@ def cautions(evidence: Evidence) -> list[str]:
     if plans and abs(evidence.bias) > _OFF_CENTRE * error:
         found.append(
             f"The replicates lie {abs(evidence.bias) / error:.1f} standard errors from the "
-            "estimate, so the resamples do not mimic the data. Blocks may be too short for the "
-            "statistic, it may grow with the number of rows, or the fit may not be its own."
+            f"estimate, so the resamples do not mimic the data. {plans[0].if_off_centre}"
         )
     if isinstance(evidence.plan, WildSampler) and (
         error < _UNDERSTATED * evidence.influence.standard_error
@@ -66,6 +65,19 @@ def default(evidence: Evidence) -> Limits:
     if evidence.is_constant:
         return resampled.percentile(evidence)
     return _RULES[type(evidence.plan)](evidence)
+
+
+def denominator_score(evidence: Evidence) -> float:
+    """How many standard errors a ratio's denominator lies from 0; under blocks, by its batches."""
+    (leaf,) = evidence.component.leaves()
+    job = evidence.jobs[leaf.job]
+    term = job.term_of[leaf.index]
+    if not (isinstance(job.plan, BlockSampler) and isinstance(term, SummedTerm)):
+        return evidence.traits.denominator_score
+    batches = job.plan.deletions
+    means = np.add.reduceat(term.features[1], batches.ends - batches.sizes) / batches.sizes
+    error = means.std(ddof=1) / math.sqrt(len(means))
+    return float(abs(means.mean()) / error) if error else math.inf
 
 
 def _for_blocks(evidence: Evidence) -> Limits:

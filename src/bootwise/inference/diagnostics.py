@@ -42,9 +42,10 @@ def diagnose(evidence: Evidence, unit: str) -> list[str]:
     found += dependent.cautions(evidence)
     fewest = min(leaf.n_units for leaf in evidence.component.leaves())
     if unit == "cluster" and fewest < _FEW_CLUSTERS:
+        sound = "'auto' interval" if evidence.plan else "'auto' and 'studentized' intervals"
         found.append(
-            f"{fewest} clusters are few: the standard error is too small, and all but the 'auto' "
-            "and 'studentized' intervals are too short."
+            f"{fewest} clusters are few: the standard error is too small, and all but the {sound} "
+            "are too short."
         )
     if lone := sum(job.units.n_lone for job in evidence.jobs.values()):
         found.append(

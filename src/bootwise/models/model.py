@@ -16,6 +16,7 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.interval import Tails
 from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult
+from bootwise.inference.wild_cluster import WildClusterTest
 from bootwise.messages import choose, counted, printable, warn
 from bootwise.models import criteria
 from bootwise.models.comparison import Comparison, compare, predictor_names
@@ -29,11 +30,12 @@ from bootwise.models.inputs import FitOptions, observe
 from bootwise.models.misspecification import Misspecification, misspecification
 from bootwise.models.predictor import PREDICTORS, Predictor, Settings
 from bootwise.models.predictors.bagging import Source
-from bootwise.models.schemes import resolve_scheme
+from bootwise.models.schemes import is_least_squares, resolve_scheme
 from bootwise.models.statistic import Refit
 from bootwise.models.text import paragraph
 from bootwise.schemes import Parametric, Residual, Wild
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
+from bootwise.wild import wild_cluster_test
 
 _NAMED = (Gaussian(), Binomial(), Multinomial(), Poisson(), NegativeBinomial(), Gamma())
 FAMILIES: dict[str, Family] = {each.name: each for each in _NAMED}
@@ -213,9 +215,10 @@ class FittedModel:
         A parameter that a resample does not determine, through a missing level or separation,
         counts as failed there.
 
-        A `scheme` keeps the covariates as they are. ``"parametric"`` simulates responses from the
-        fit. For the coefficients of least squares, ``bw.schemes.Wild()`` and ``Residual()``, or
-        ``"wild"`` and ``"residual"``, rebuild them from the residuals.
+        ``scheme="parametric"`` keeps the covariates, and simulates responses from the fit. For the
+        coefficients of least squares, ``bw.schemes.Wild()`` and ``Residual()``, or ``"wild"`` and
+        ``"residual"``, rebuild them from the residuals. For rows in order of time, ``Blocks()``
+        and ``Stationary()``, or ``"blocks"`` and ``"stationary"``, resample stretches of them.
         """
         estimate = self._estimate
         estimate.require_maximum()
@@ -232,6 +235,22 @@ class FittedModel:
             rng=rng,
             n_jobs=n_jobs,
             progress=progress,
+        )
+
+    def wild_cluster_test(self, coefficient: str, **options: Any) -> WildClusterTest:
+        """`bootwise.wild_cluster_test` for one of `params`, with the clusters of the fit.
+
+        The options are `weights`, `n_resamples`, `rng`, `n_jobs` and `progress`.
+        """
+        if not is_least_squares(self._estimate):
+            raise ValueError(
+                "The wild cluster test is for least squares alone: the gaussian family, with no "
+                "ridge. Bootstrap the model instead."
+            )
+        data = self._estimate.data
+        x = pd.DataFrame(data.x, columns=list(data.schema.names))
+        return wild_cluster_test(
+            x, data.y[:, 0], coefficient, cluster=data.cluster, intercept=False, **options
         )
 
     def bayesian_bootstrap(

@@ -13,14 +13,16 @@ from bootwise.models.likelihood import Batch
 from bootwise.models.predictors.ensemble import Ensemble
 from bootwise.models.predictors.mixture import mixture_of
 from bootwise.schemes.base import Scheme
+from bootwise.schemes.blocks import Blocks, Stationary
 from bootwise.schemes.models import Model
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.regression import Residual, Wild
 from bootwise.schemes.simulated import Simulated, SimulatedArray
 from bootwise.schemes.streams import Stream
 
-_REBUILDING = {"wild": Wild, "residual": Residual}
-SCHEMES = ("parametric", *_REBUILDING)
+_NAMED = {"wild": Wild, "residual": Residual, "blocks": Blocks, "stationary": Stationary}
+SCHEMES = ("parametric", *_NAMED)
+ModelScheme = Parametric | Wild | Residual | Blocks | Stationary
 
 
 class FitSimulator(Model):
@@ -55,14 +57,16 @@ class FromFit(Parametric):
         return FitSimulator(self._model, table, stream)
 
 
-def resolve_scheme(scheme: Any, fitted: Estimate) -> Parametric | Wild | Residual | None:
+def resolve_scheme(scheme: Any, fitted: Estimate) -> ModelScheme | None:
     if scheme is None:
         return None
-    if not isinstance(scheme, Parametric | Wild | Residual):
+    if not isinstance(scheme, ModelScheme):
         if isinstance(scheme, Scheme):
             raise ValueError(f"A model takes the schemes {listing(SCHEMES)}, and no other.")
         name = choose("scheme", scheme, SCHEMES)
-        scheme = FromFit(fitted) if name == "parametric" else _REBUILDING[name]()
+        scheme = FromFit(fitted) if name == "parametric" else _NAMED[name]()
+    if isinstance(scheme, Blocks | Stationary):
+        return scheme
     if isinstance(scheme, Wild | Residual):
         return _with_residuals(scheme, fitted)
     if fitted.data.cluster is not None:
@@ -72,8 +76,12 @@ def resolve_scheme(scheme: Any, fitted: Estimate) -> Parametric | Wild | Residua
     return scheme
 
 
+def is_least_squares(fitted: Estimate) -> bool:
+    return isinstance(fitted.family, Gaussian) and fitted.likelihood.penalty is None
+
+
 def _with_residuals(scheme: Wild | Residual, fitted: Estimate) -> Wild | Residual:
-    if not isinstance(fitted.family, Gaussian) or fitted.likelihood.penalty is not None:
+    if not is_least_squares(fitted):
         raise ValueError(
             "Residuals rebuild the response of least squares alone: the gaussian family, with no "
             "ridge. Leave scheme out, or use 'parametric'."

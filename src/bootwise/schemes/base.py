@@ -27,7 +27,7 @@ class Setting:
     n_parts: int
     stream: Stream
     ordered: bool  # some statistic reads rows, not weights
-    jackknives: Iterator[Floats | None]  # each statistic's, if in closed form; made when read
+    effects: Iterator[Floats | None]  # of each unit on each statistic, if known; made when read
 
     @property
     def sample(self) -> Sample:
@@ -110,6 +110,7 @@ class Plan(ABC):
     width: int
     methods: tuple[str, ...] = ("auto", "standard", "percentile", "basic")
     refusal: str  # why the other methods do not hold
+    if_off_centre: str  # the likely cause of replicates far from the estimate, and its remedy
     shrink = 1.0  # of each replicate's distance from the estimate
     cautions: tuple[str, ...] = ()  # what it found in the data
     deletions: Deletions | None = None

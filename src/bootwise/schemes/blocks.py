@@ -87,6 +87,7 @@ class Joined(Indices):
 class BlockSampler(Plan):
     methods = (*Plan.methods, "studentized")
     refusal = "it treats the rows as independent, and under a block scheme they are not"
+    if_off_centre = "The statistic may look across the joints between blocks. Give longer ones."
     deletions: Batches
 
     def __init__(self, setting: Setting, kind: str, length: float | None) -> None:
@@ -139,7 +140,7 @@ def _series(setting: Setting) -> Iterator[Floats]:
     still have spells of high variance. A column that only rises or falls is taken for the time.
     """
     all_known = True
-    for values in setting.jackknives:
+    for values in setting.effects:
         all_known &= values is not None
         yield from () if values is None else map(_filled, values)
     if all_known:

@@ -65,6 +65,7 @@ class Refills:
 
 class _FixedDesign(Plan):
     refusal = "it rests on resampling rows, and here they stay while the response is rebuilt"
+    if_off_centre = "The fitted values must come from the model that the statistic fits."
 
     def __init__(self, fit: Fit, setting: Setting) -> None:
         self.fit, self.width = fit, max(1, 2**16 // len(fit.fitted))

@@ -35,6 +35,7 @@ def _pick(key: np.uint64, first: int, n: int, replace: bool, picked: Ints) -> No
 
 class SubsampleSampler(Plan):
     refusal = "its corrections are for resamples as large as the data, which subsamples are not"
+    if_off_centre = "A function must not grow with the number of rows: give a mean, not a sum."
 
     def __init__(self, setting: Setting, size: int, scheme: "Subsample") -> None:
         self.n, self.size = len(setting.part.units), size
