@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from bootwise.models.model import FittedModel, fit
     from bootwise.models.predictor import Predictor
     from bootwise.models.risk import simulate_risk
+    from bootwise.out_of_bag.estimates import ErrorEstimates
+    from bootwise.out_of_bag.resampling import prediction_error
     from bootwise.regions import region_confidence
     from bootwise.wild import wild_cluster_test
 
@@ -30,6 +32,7 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "ErrorEstimates",
     "FittedModel",
     "Posterior",
     "PredictiveDistribution",
@@ -44,6 +47,7 @@ __all__ = [
     "datasets",
     "families",
     "fit",
+    "prediction_error",
     "region_confidence",
     "schemes",
     "simulate_risk",
@@ -57,6 +61,7 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "ErrorEstimates": "out_of_bag.estimates",
     "FittedModel": "models.model",
     "Posterior": "inference.posterior",
     "PredictiveDistribution": "models.distribution",
@@ -67,6 +72,7 @@ _HOMES = {
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
+    "prediction_error": "out_of_bag.resampling",
     "fit": "models.model",
     "region_confidence": "regions",
     "simulate_risk": "models.risk",
