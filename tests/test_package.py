@@ -20,8 +20,9 @@ LAYERS = [
     {"engine"},
     {"inference"},
     {"assembly"},
-    {"api", "regions", "wild"},
-    {"curves", "trees"},
+    {"api", "out_of_bag", "regions", "wild"},
+    {"curves", "models", "trees"},
+    {"families", "sklearn"},
     {"cli"},
     {"__init__", "__main__"},
 ]

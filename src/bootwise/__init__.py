@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bootwise import curves, datasets, schemes, stats, trees
+    from bootwise import curves, datasets, families, schemes, stats, trees
     from bootwise.api import abc_exponential_family, abc_interval, bayesian_bootstrap, bootstrap
     from bootwise.inference.abc import ABCInterval
     from bootwise.inference.interval import ConfidenceInterval
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from bootwise.inference.result import BootstrapResult
     from bootwise.inference.wild_cluster import WildClusterTest
     from bootwise.messages import BootstrapWarning
+    from bootwise.models.distribution import PredictiveDistribution
+    from bootwise.models.model import FittedModel, fit
+    from bootwise.models.predictor import Predictor
+    from bootwise.models.risk import simulate_risk
+    from bootwise.out_of_bag.estimates import ErrorEstimates
+    from bootwise.out_of_bag.resampling import prediction_error
     from bootwise.regions import region_confidence
     from bootwise.wild import wild_cluster_test
 
@@ -26,7 +32,11 @@ __all__ = [
     "BootstrapResult",
     "BootstrapWarning",
     "ConfidenceInterval",
+    "ErrorEstimates",
+    "FittedModel",
     "Posterior",
+    "PredictiveDistribution",
+    "Predictor",
     "RegionConfidence",
     "WildClusterTest",
     "abc_exponential_family",
@@ -35,8 +45,12 @@ __all__ = [
     "bootstrap",
     "curves",
     "datasets",
+    "families",
+    "fit",
+    "prediction_error",
     "region_confidence",
     "schemes",
+    "simulate_risk",
     "stats",
     "trees",
     "wild_cluster_test",
@@ -47,14 +61,21 @@ _HOMES = {
     "BootstrapResult": "inference.result",
     "BootstrapWarning": "messages",
     "ConfidenceInterval": "inference.interval",
+    "ErrorEstimates": "out_of_bag.estimates",
+    "FittedModel": "models.model",
     "Posterior": "inference.posterior",
+    "PredictiveDistribution": "models.distribution",
+    "Predictor": "models.predictor",
     "RegionConfidence": "inference.regions",
     "WildClusterTest": "inference.wild_cluster",
     "abc_exponential_family": "api",
     "abc_interval": "api",
     "bayesian_bootstrap": "api",
     "bootstrap": "api",
+    "prediction_error": "out_of_bag.resampling",
+    "fit": "models.model",
     "region_confidence": "regions",
+    "simulate_risk": "models.risk",
     "wild_cluster_test": "wild",
 }
 

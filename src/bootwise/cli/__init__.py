@@ -7,8 +7,11 @@ import typer
 
 import bootwise
 from bootwise.cli.curve import curve
+from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
+from bootwise.cli.predict import predict
 from bootwise.cli.tree import tree
+from bootwise.cli.wild import wild
 
 app = typer.Typer(
     add_completion=False,
@@ -19,6 +22,9 @@ app = typer.Typer(
 )
 app.command()(interval)
 app.command()(curve)
+app.command()(fit)
+app.command()(predict)
+app.command()(wild)
 app.command()(tree)
 
 

@@ -50,6 +50,7 @@ class Use:
     columns: Columns  # None for the call's
     numeric: bool  # it reads columns as numbers, and never sees the user's own objects
     pairs: bool  # it takes the samples of a tuple as paired columns
+    has_truth: bool = False  # its first column is the truth, which is often the stratum too
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Dataset:
 def prepare(data: Any, options: DataOptions, uses: Sequence[Use], *, as_rows: bool) -> Dataset:
     """Check and arrange the data. With `as_rows`, no row stands for several."""
     options = _checked(options, uses)
-    tables = _tables(data, options, any(use.pairs for use in uses))
+    tables = _tables(data, options, uses)
     several = None not in tables
     parts, columns, sources, n_dropped = [], [], [], 0
     for source, (title, table) in enumerate(tables.items()):
@@ -108,7 +109,7 @@ def _checked(options: DataOptions, uses: Sequence[Use]) -> DataOptions:
     return replace(options, per_cluster=choose("per_cluster", options.per_cluster, REDUCTIONS))
 
 
-def _tables(data: Any, options: DataOptions, needs_pairs: bool) -> dict[Hashable, Table]:
+def _tables(data: Any, options: DataOptions, uses: Sequence[Use]) -> dict[Hashable, Table]:
     """Each independent sample by its title, or the only table under None."""
     if not isinstance(data, tuple | Mapping):
         if isinstance(data, list) and data and hasattr(data[0], "__len__") and np.ndim(data[0]):
@@ -124,7 +125,7 @@ def _tables(data: Any, options: DataOptions, needs_pairs: bool) -> dict[Hashable
     titles = list(data) if isinstance(data, Mapping) else _titles(containers)
     if len(containers) == 1 and isinstance(data, tuple):
         return {None: Table(containers)}
-    if not _is_paired(containers, options.paired, needs_pairs):
+    if not _is_paired(containers, options.paired, uses):
         return {title: Table([each]) for title, each in zip(titles, containers, strict=True)}
     check_aligned((f"sample {t!r}", each) for t, each in zip(titles, containers, strict=True))
     return {None: Table(containers, titles)}
@@ -135,8 +136,9 @@ def _titles(containers: Sequence[Container]) -> list[Hashable]:
     return names if len(set(names)) == len(containers) else list(range(len(containers)))
 
 
-def _is_paired(containers: Sequence[Container], paired: bool | None, needs_pairs: bool) -> bool:
-    if needs_pairs and all(each.is_flat for each in containers):
+def _is_paired(containers: Sequence[Container], paired: bool | None, uses: Sequence[Use]) -> bool:
+    has_flat = any(each.is_flat for each in containers)
+    if any(use.has_truth or (use.pairs and has_flat) for use in uses):
         if paired is False:
             raise ValueError("This statistic needs paired samples. Leave out paired=False.")
         return True
@@ -187,10 +189,25 @@ def _selections(
             hidden = {key.name for key in keys if key.role == "frequencies" or not reads_all}
             if use.numeric or options.per_cluster or hidden - {None}:
                 chosen = [name for name in table.names if name not in hidden]
+            if use.has_truth and isinstance(chosen, list):
+                chosen = _with_truth(table, keys, chosen)
             if chosen == []:
                 raise ValueError("The data have no column left for the statistic to use.")
         selections.append(chosen)
     return table, selections
+
+
+def _with_truth(table: Table, keys: Sequence[Key], chosen: list[Hashable]) -> list[Hashable]:
+    """Hiding a first column that is the stratum would put a model in the truth's place."""
+    first = table.names[0]
+    if not any(key.role == "strata" and key.name == first for key in keys):
+        return chosen
+    if len(chosen) > 1:
+        raise ValueError(
+            f"{first!r} gives the strata, and may or may not be the truth. Name the truth and "
+            "then the models with columns."
+        )
+    return [first, *chosen]
 
 
 def _names(columns: Any) -> list[Hashable]:

@@ -11,12 +11,13 @@ from scipy.special import stdtr
 
 from bootwise.arrays import Flags, Floats
 from bootwise.engine.job import Job
-from bootwise.inference import dependent, exact, resampled, studentized
+from bootwise.inference import dependent, exact, metrics, resampled, studentized
 from bootwise.inference.components import Contrast, Output
 from bootwise.inference.diagnostics import edge_side
 from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
 from bootwise.inference.pivotal import pivotal
+from bootwise.schemes.blocks import BlockSampler
 from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 
 # Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost, unless
@@ -33,7 +34,9 @@ def auto(evidence: Evidence) -> Limits:
     if evidence.is_parametric:
         limits = _for_model(evidence)
     elif evidence.plan is not None:
-        limits = dependent.default(evidence)
+        limits = _for_plan(evidence)
+    elif metrics.applies(component):
+        limits = metrics.limits(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
     else:
@@ -47,7 +50,7 @@ def auto(evidence: Evidence) -> Limits:
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """The terms whose errors the default will need, so that one pass can record them."""
     if job.source is not None:
-        return frozenset()
+        return dependent.terms_to_studentize(job)
     wanted = (term for term in job.terms if _is_small(term.traits, job))
     return frozenset(term for term in wanted if not _is_binomial(term.traits, job))
 
@@ -70,6 +73,24 @@ def _for_model(evidence: Evidence) -> Limits:
         return pivotal(evidence)
     has_nuisance = evidence.influence.degrees_of_freedom < math.inf
     return (resampled.expanded_bca if has_nuisance else resampled.bca)(evidence)
+
+
+def _for_plan(evidence: Evidence) -> Limits:
+    """The scheme's own rule, unbounded wherever independent rows would be."""
+    component, traits = evidence.component, evidence.traits
+    if evidence.is_constant and traits.proportion is not None:
+        return exact.jeffreys(evidence, traits.proportion)
+    limits = dependent.default(evidence)
+    if isinstance(component, Contrast):
+        return _open_with_sides(limits, evidence, component)
+    if traits.denominator_score < math.inf:
+        return _open_with_denominator(limits, evidence, dependent.denominator_score(evidence))
+    if not isinstance(evidence.plan, BlockSampler):  # subsamples do bound a maximum
+        return limits
+    if traits.ranked is not None:
+        return limits.open_like(exact.order_statistic(traits.ranked))
+    side = edge_side(evidence)
+    return limits.opened(lambda alpha: side * (alpha - 0.5) > 0)
 
 
 def _for_output(evidence: Evidence, output: Output) -> Limits:
@@ -99,7 +120,11 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
         return exact.chi_squared(evidence, traits.spread_power)
     if not is_signed:
         return limits
-    doubt = stdtr(evidence.influence.degrees_of_freedom, -traits.denominator_score)
+    return _open_with_denominator(limits, evidence, traits.denominator_score)
+
+
+def _open_with_denominator(limits: Limits, evidence: Evidence, score: float) -> Limits:
+    doubt = stdtr(evidence.influence.degrees_of_freedom, -score)
     reason = _NEAR_ZERO.format("denominator")
     return limits.opened(lambda alpha: np.minimum(alpha, 1 - alpha) <= doubt, reason)
 
@@ -117,9 +142,8 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
     subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
     independent = subject.leaves.keys().isdisjoint(baseline.leaves)
     leaves = [leaf.traits for leaf in contrast.leaves()]
-    is_signed = contrast.relative and contrast.traits.scale != "log1p"
     # MOVER would keep both quantiles' asymmetry where pairing cancels it.
-    if not is_signed and (
+    if not _is_signed(contrast) and (
         all(each.proportion is not None for each in leaves)
         or (independent and all(each.ranked is not None for each in leaves))
     ):
@@ -132,6 +156,16 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
         limits = _bootstrap_t(evidence, widen=True)
     else:
         limits = _at_least_student(evidence, resampled.adaptive_bca(evidence))
+    return _open_with_sides(limits, evidence, contrast)
+
+
+def _is_signed(contrast: Contrast) -> bool:
+    return contrast.relative and contrast.traits.scale != "log1p"
+
+
+def _open_with_sides(limits: Limits, evidence: Evidence, contrast: Contrast) -> Limits:
+    subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
+    is_signed = _is_signed(contrast)
     for side, mirrored in ((subject, False), (baseline, True)):
         if _may_be_open(side):
             limits = limits.open_like(auto(side), mirrored=mirrored, both=is_signed)
