@@ -18,6 +18,8 @@ benchmark: .venv/installed
 	$(BIN)/pip install -q --group peers
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/files.py
+	$(BIN)/python benchmarks/scale.py
 
 coverage-study: .venv/installed
 	$(BIN)/python benchmarks/coverage_study.py

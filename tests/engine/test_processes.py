@@ -52,6 +52,10 @@ def support(**options):
     return np.array(list(tree.splits.values()))
 
 
+def coefficients(**options):
+    return bw.fit(FRAME, "x ~ y", family="gamma").bootstrap(rng=1, **options).replicates
+
+
 JOBS = {
     "array": lambda **how: summary(X[:30], lambda x: x.mean() / x.std(), **how),
     "pandas": lambda **how: summary(FRAME[:40], lambda d: d.x.corr(d.y), by="arm", **how),
@@ -63,6 +67,7 @@ JOBS = {
         X[:20], lambda x: x.std(), scheme=bw.schemes.Parametric("normal"), **how
     ),
     "built-in": lambda **how: summary(X, "std", n_resamples=4000, **how),
+    "model": lambda **how: coefficients(n_resamples=3000, **how),
     "tree": lambda **how: support(n_resamples=40, **how),
 }
 

@@ -60,28 +60,22 @@ def jobs_of_means(
     drawn = _drawn(partitions, survey, call, slots)
     sweep = Sweep(drawn.partitions, find_strata(drawn.sizes, list(drawn.members), stream))
     grouped, resampling = sweep.grouped(), Resampling(sweep)
-    for number, (part, groups) in enumerate(drawn.members.items()):
-        sums = [grouped.pop((part, label)) for label in sweep.strata[part]]
-        sizes = np.array([stratum.size for stratum in sweep.strata[part].values()], np.float64)
-        stratified = bool(call.layout.strata)
-        whole = Units(np.arange(len(sizes) + 1), sizes, stratified)
-        held = Units(np.cumsum([0, *(own.shape[1] for own in sums)]), None, stratified)
+    for number, (part, strata) in enumerate(sweep.strata.items()):
+        sums = [grouped.pop((part, label)) for label in strata]
+        sizes = np.array([stratum.size for stratum in strata.values()], np.float64)
+        whole = Units(np.arange(len(sizes) + 1), sizes, bool(call.layout.strata))
+        held = Units(np.cumsum([0, *(own.shape[1] for own in sums)]), None, whole.stratified)
         is_held = held.total == whole.total  # every unit is a group, so the part is in memory
         features = np.hstack(sums if is_held else [_evened(own) for own in sums])
         bound, terms, rows = [], [], []
-        for group, own_rows in zip(
-            groups, np.arange(len(features) - 1).reshape(len(groups), -1), strict=True
-        ):
+        for group, slot, own, divisor in _places(drawn, part, slots, is_held):
             check_enough(group, drawn.n_units[group], whole, call.unit)
             tally = Tally(survey.extents[group].n_rows, drawn.n_units[group], whole.total)
-            for slot in slots[group]:
-                by_rows = drawn.clustered and not slot.form.per_unit
-                divisor = [own_rows[-1]] if by_rows else [] if is_held else [-1]
-                rows.append(np.array([*own_rows[slot.rows], *divisor]))
-                terms.append(term := slot.form.term(tally))
-                term.hold(features[rows[-1]], held, clustered=bool(divisor))
-                term.traits = replace(term.traits, sparse=term.traits.sparse and is_held)
-                bound.append(Bound(term, group, slot.statistic, slot.column, tally.n_units))
+            rows.append(np.array([*own, *divisor]))
+            terms.append(term := slot.form.term(tally))
+            term.hold(features[rows[-1]], held, clustered=bool(divisor))
+            term.traits = replace(term.traits, sparse=term.traits.sparse and is_held)
+            bound.append(Bound(term, group, slot.statistic, slot.column, tally.n_units))
         if is_held:
             yield Job(terms, held, stream.child(number), runner, ordered=False), bound
         else:
@@ -97,6 +91,22 @@ def jobs_of_means(
                 resampling=resampling,
             )
             yield job, bound
+
+
+def _places(
+    drawn: _Drawn, part: Label, slots: dict[Label, list[_Slot]], is_held: bool
+) -> Iterator[tuple[Label, _Slot, Ints, list[int]]]:
+    """Which of a part's sums each slot reads, and which if any it divides them by."""
+    first = 0
+    for group in drawn.members[part]:
+        stop = first + sum(len(slot.rows) for slot in slots[group]) + drawn.clustered
+        for slot in slots[group]:
+            if drawn.clustered and not slot.form.per_unit:
+                divisor = [stop - 1]  # the group's number of rows
+            else:
+                divisor = [] if is_held else [-1]  # the part's number of units
+            yield group, slot, first + slot.rows, divisor
+        first = stop
 
 
 def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
