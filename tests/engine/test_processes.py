@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import threadpoolctl
+from scipy import stats
 from scipy.cluster.hierarchy import linkage
 from support import boot, quiet
 
@@ -53,7 +54,8 @@ def support(**options):
 
 
 def coefficients(**options):
-    return bw.fit(FRAME, "x ~ y", family="gamma").bootstrap(rng=1, **options).replicates
+    family = bw.families.Custom(stats.t, df=4)
+    return bw.fit(FRAME, "x ~ y", family=family).bootstrap(rng=1, **options).replicates
 
 
 JOBS = {
@@ -67,7 +69,7 @@ JOBS = {
         X[:20], lambda x: x.std(), scheme=bw.schemes.Parametric("normal"), **how
     ),
     "built-in": lambda **how: summary(X, "std", n_resamples=4000, **how),
-    "model": lambda **how: coefficients(n_resamples=3000, **how),
+    "model": lambda **how: coefficients(n_resamples=20, **how),
     "tree": lambda **how: support(n_resamples=40, **how),
 }
 

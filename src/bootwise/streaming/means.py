@@ -117,8 +117,8 @@ def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
         extent, first = replace(extents[group], is_binary=is_binary), 0
         if not (finite := np.isfinite(extent.high - extent.low)).all():
             raise ValueError(
-                f"Found an infinite value in column {numbers[int(finite.argmin())]!r}, so the estimate "
-                "is not finite. Correct or remove it, or use a quantile such as 'median'."
+                f"Found an infinite value in column {numbers[int(finite.argmin())]!r}, so the "
+                "estimate is not finite. Correct or remove it, or use a quantile such as 'median'."
             )
         slots[group] = []
         for request, columns in zip(call.asked, call.selections, strict=True):
