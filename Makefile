@@ -18,9 +18,11 @@ benchmark: .venv/installed
 	$(BIN)/pip install -q --group peers
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/dependent_speed.py
 
 coverage-study: .venv/installed
 	$(BIN)/python benchmarks/coverage_study.py
+	$(BIN)/python benchmarks/dependent_coverage.py
 
 clean:
 	rm -rf .venv build
