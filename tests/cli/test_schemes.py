@@ -47,3 +47,8 @@ def test_mistakes(arguments, message):
     outcome = run("--scheme", *arguments.split())
     assert outcome.exit_code == 2
     assert message in outcome.stderr
+
+
+def test_a_fit_takes_a_block_length():
+    arguments = ["fit", str(bw.datasets.path("lutenhorm")), "level ~ period", "--scheme=blocks:6"]
+    assert "circular blocks of 6 rows" in CliRunner().invoke(app, arguments).stdout

@@ -118,11 +118,14 @@ def test_only_the_response_of_a_frame_changes(scheme):
     assert both["fast"].replicates == pytest.approx(both["plain"].replicates)
 
 
-def test_a_row_that_decides_its_own_fit_is_pointed_out():
-    x = np.c_[X, np.arange(60) == 0]
-    fitted = x @ np.linalg.lstsq(x, Y)[0]
-    with pytest.warns(bw.BootstrapWarning, match=r"leverage 1 \(1 found\)"):
-        boot(Y, SLOPE, scheme=Wild(fitted, Y - fitted, x))
+@pytest.mark.parametrize("cluster", [None, CLUSTER])
+def test_the_effect_of_one_unit_alone_has_no_interval(cluster):
+    x = np.c_[X, (np.arange(60) if cluster is None else cluster) == 7]
+    solver = np.linalg.pinv(x)
+    fitted = x @ (solver @ Y)
+    with pytest.warns(bw.BootstrapWarning, match="'3': It rests on a column that only one"):
+        result = boot(Y, lambda y: solver @ y, scheme=Wild(fitted, Y - fitted, x), cluster=cluster)
+    assert np.isinf(result.confidence_interval()).tolist() == [[False, False, False, True]] * 2
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from bootwise.cli import modelling, options
 from bootwise.cli.answer import Answer
 from bootwise.cli.options import Format
 from bootwise.cli.output import check_picture
+from bootwise.cli.schemes import parse_scheme
 from bootwise.cli.session import session
 
 Check = Annotated[
@@ -18,7 +19,7 @@ Scheme = Annotated[
     Option(
         metavar="NAME",
         help="To keep the covariates fixed: wild, residual or parametric. For a time series in "
-        "order: blocks or stationary.",
+        "order: blocks or stationary, with a length if you like (blocks:20).",
     ),
 ]
 
@@ -71,7 +72,10 @@ def fit(
             sheet=sheet,
             keep_case=keep_case,
         ).model
-        result = model.bootstrap(resamples, scheme=scheme, rng=seed, n_jobs=jobs, progress=progress)
+        resampling = parse_scheme(scheme) if scheme and ":" in scheme else scheme
+        result = model.bootstrap(
+            resamples, scheme=resampling, rng=seed, n_jobs=jobs, progress=progress
+        )
         text = answer.text(result, output, warnings)
         if output is Format.TABLE:
             text = f"{model.describe()}; AIC {model.aic:.1f}, TIC {model.tic:.1f}\n{text}"

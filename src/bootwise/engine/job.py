@@ -157,6 +157,12 @@ class Job:
         return Work(compute, out, _DIRECT_WIDTH, first, cost=100)
 
     @cached_property
+    def under_hidden_errors(self) -> Floats:
+        """[output, probe]: the values on the plan's `hidden` data, or else the estimate."""
+        data = None if self.plan is None else self.plan.hidden()
+        return self.estimate[:, None] if data is None else self.evaluate(data)
+
+    @cached_property
     def jackknife(self) -> Jackknife:
         plan: Deletions | None = None if self.plan is None else self.plan.deletions
         if plan is None and not self.ordered:

@@ -23,6 +23,7 @@ from bootwise.stats.summed import SummedTerm
 
 _OFF_CENTRE = 2.0  # standard errors
 _UNDERSTATED = 0.6  # of the jackknife's error
+_HIDDEN = 0.3  # of the standard error: about a tenth of the variance
 
 
 def check_method(method: str, evidence: Evidence) -> None:
@@ -44,7 +45,13 @@ def cautions(evidence: Evidence) -> list[str]:
             f"The replicates lie {abs(evidence.bias) / error:.1f} standard errors from the "
             f"estimate, so the resamples do not mimic the data. {plans[0].if_off_centre}"
         )
-    if isinstance(evidence.plan, WildSampler) and (
+    if _has_hidden_error(evidence):
+        found.append(
+            "It rests on a column that only one row or cluster has, as a cluster's own effect "
+            "does. No residual shows that error, so the standard error is too small and the "
+            "'auto' interval is unbounded."
+        )
+    elif isinstance(evidence.plan, WildSampler) and (
         error < _UNDERSTATED * evidence.influence.standard_error
     ):
         found.append(
@@ -55,6 +62,14 @@ def cautions(evidence: Evidence) -> list[str]:
     return found
 
 
+def _has_hidden_error(evidence: Evidence) -> bool:
+    if not isinstance(evidence.plan, WildSampler):
+        return False
+    jobs = evidence.jobs
+    values = evidence.component.value(lambda leaf: jobs[leaf.job].under_hidden_errors[leaf.index])
+    return bool(np.abs(values - evidence.estimate).mean() > _HIDDEN * evidence.whole.standard_error)
+
+
 def terms_to_studentize(job: Job) -> frozenset[Term]:
     """Under blocks, a function of sums has its error for nothing."""
     terms = job.terms if isinstance(job.plan, BlockSampler) else ()
@@ -62,6 +77,8 @@ def terms_to_studentize(job: Job) -> frozenset[Term]:
 
 
 def default(evidence: Evidence) -> Limits:
+    if _has_hidden_error(evidence):
+        return resampled.percentile(evidence).opened(lambda alpha: True)
     if evidence.is_constant:
         return resampled.percentile(evidence)
     return _RULES[type(evidence.plan)](evidence)

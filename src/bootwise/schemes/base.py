@@ -118,6 +118,10 @@ class Plan(ABC):
     @abstractmethod
     def draw(self, start: int, stop: int) -> Resamples | Simulated: ...
 
+    def hidden(self) -> Simulated | None:
+        """Data that differ from the real ones only in ways that no resample does, if any."""
+        return None
+
 
 def span(values: Sequence[float]) -> str:
     """The value that the parts share, or the range of theirs."""

@@ -13,7 +13,7 @@ from bootwise.data.dataset import DataOptions
 from bootwise.messages import choose
 from bootwise.schemes.base import Plan, Scheme, Setting, span
 from bootwise.schemes.jackknife import Pools
-from bootwise.schemes.joining import Layout, join_counts, join_indices, join_sums
+from bootwise.schemes.joining import Layout, join_counts, join_even_sums, join_indices, join_sums
 from bootwise.schemes.persistence import Persistence
 from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
 from bootwise.schemes.streams import Purpose
@@ -80,7 +80,8 @@ class Joined(Indices):
     def batch_sums(self, batches: Batches, running: Floats) -> Floats:
         """[feature, batch, resample], from the totals running[feature, row] of the rows before."""
         sums = np.zeros((len(running), 1 + len(batches), len(self)))
-        join_sums(*self._source, np.append(0, batches.ends), running, sums)
+        join = join_sums if self._source[2][3] else join_even_sums
+        join(*self._source, np.append(0, batches.ends), running, sums)
         return np.diff(sums, axis=1)
 
 
@@ -115,7 +116,7 @@ class BlockSampler(Plan):
         count = min(max(int(n / size), _FEWEST_BATCHES), _MOST_BATCHES)
         self.deletions = Batches(n, count, ordered=setting.ordered)
         places = n - int(self.length) + 1 if kind == "moving" else n
-        self._layout = n, places, self.length, kind == "stationary"
+        self._layout = n, places, self.length, kind == "stationary" and self.length > 1
         self._key = setting.stream.child(Purpose.UNITS).key
         self.width = max(1, 2**16 // n) if setting.ordered else best_width(n)
 

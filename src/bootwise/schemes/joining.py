@@ -16,6 +16,11 @@ Layout = tuple[int, int, float, bool]
 u64 = np.uint64  # an index that numba need not check for a sign
 
 
+@inlined
+def _start(key: u64, j: int, places: int) -> int:
+    return int(uniform(key, 2 * j) * places)
+
+
 @kernel
 def _blocks(key: u64, layout: Layout, starts: Ints, joints: Ints) -> int:
     """Block j fills the positions from joints[j] to joints[j + 1] with the rows from starts[j].
@@ -24,7 +29,7 @@ def _blocks(key: u64, layout: Layout, starts: Ints, joints: Ints) -> int:
     """
     n, places, length, geometric = layout
     joints[0] = count = position = 0
-    if geometric and length > 1:
+    if geometric:
         per_log = 1 / math.log1p(-1 / length)
         while position < n:
             position += 1 + int(math.log(uniform(key, 2 * count + 1)) * per_log)
@@ -36,7 +41,7 @@ def _blocks(key: u64, layout: Layout, starts: Ints, joints: Ints) -> int:
             joints[j] = j * int(length)
     joints[count] = n
     for j in range(count):
-        starts[j] = int(uniform(key, 2 * j) * places)
+        starts[j] = _start(key, j, places)
     return count
 
 
@@ -78,7 +83,7 @@ def join_counts(key: u64, first: int, layout: Layout, counts: Array) -> None:
 @inlined
 def _block_sum(running: Floats, start: int, size: int) -> float:
     n, stop = len(running) - 1, start + size
-    total: float = running[u64(stop)] if stop <= n else running[n] + running[stop - n]
+    total: float = running[u64(stop)] if stop <= n else running[n] + running[u64(stop - n)]
     return total - running[u64(start)]
 
 
@@ -101,3 +106,31 @@ def join_sums(
                     j += 1
                 rest = _block_sum(own, starts[j], ends[batch] - joints[j])
                 sums[feature, batch, b] = total + rest
+
+
+@kernel
+def join_even_sums(
+    key: u64, first: int, layout: Layout, ends: Ints, running: Floats, sums: Floats
+) -> None:
+    """The same for blocks of one length. Resamples then share their joints, and go side by side."""
+    places, length, width = layout[1], int(layout[2]), sums.shape[2]
+    keys, starts = np.empty(width, np.uint64), np.empty(width, np.int64)
+    for b in range(width):
+        keys[b] = derive(key, first + b)
+    totals = np.zeros((len(running), width))
+    for batch in range(len(ends)):
+        position = ends[batch - 1] if batch else 0
+        while position < ends[batch]:
+            j, done = divmod(position, length)
+            size = min(length - done, ends[batch] - position)
+            for b in range(width):
+                start = _start(keys[b], j, places) + done
+                starts[b] = start if start < layout[0] else start - layout[0]
+            for feature in range(len(running)):
+                own, total = running[feature], totals[feature]
+                for b in range(width):
+                    total[b] += _block_sum(own, starts[b], size)
+            position += size
+        for feature in range(len(running)):
+            for b in range(width):
+                sums[feature, batch, b] = totals[feature, b]

@@ -1,5 +1,6 @@
 """How much each row pulls a least-squares fit to itself, which makes its residual too small."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -56,23 +57,27 @@ class Leverage:
         """The fit's degrees of freedom."""
         return float(self.values.sum())
 
-    @property
-    def n_exact(self) -> int:
-        return int(np.count_nonzero(self.values > 1 - _EXACT))
-
     def scaled(self, residuals: Floats, power: float) -> Floats:
         return residuals * _inflation(self.values) ** power
 
     def held_out(self, residuals: Floats, unit: Ints) -> Floats:
         """The residuals from a fit without each row's unit: (I - H)⁻¹ e, with H the unit's own."""
+        return self._within(unit, _inflation, residuals)
+
+    def absorbed(self, errors: Floats, unit: Ints) -> Floats:
+        """The part of errors[..., row] that columns of one unit alone take up in full."""
+        return errors - self._within(unit, lambda own: np.where(own > 1 - _EXACT, 0.0, 1.0), errors)
+
+    def _within(self, unit: Ints, f: Callable[[Floats], Floats], values: Floats) -> Floats:
+        """Multiply each unit's values by f(H), where H is its own hat matrix and f(0) is 1."""
         if self.basis is None or unit.max() + 1 == len(unit):
-            return self.scaled(residuals, 1)
-        missed, order = residuals.copy(), np.argsort(unit, kind="stable")
+            return values * f(self.values)
+        changed, order = values.copy(), np.argsort(unit, kind="stable")
         for start, stop in pairwise([0, *np.bincount(unit).cumsum()]):
             rows = order[start:stop]
             axes, spreads, _ = np.linalg.svd(self.basis[rows], full_matrices=False)
-            missed[rows] += axes @ ((_inflation(spreads**2) - 1) * (residuals[rows] @ axes))
-        return missed
+            changed[..., rows] += (values[..., rows] @ axes * (f(spreads**2) - 1)) @ axes.T
+        return changed
 
 
 def _inflation(leverage: Floats) -> Floats:

@@ -22,6 +22,7 @@ from bootwise.schemes.simulated import SimulatedColumn
 from bootwise.schemes.streams import Purpose
 
 _POWERS = {"hc0": 0.0, "hc2": 0.5, "hc3": 1.0}  # of 1 - leverage, which divides each residual
+_PROBES = 12
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,6 @@ class _FixedDesign(Plan):
     def __init__(self, fit: Fit, setting: Setting) -> None:
         self.fit, self.width = fit, max(1, 2**16 // len(fit.fitted))
         self.deletions = Refills(fit, len(setting.part.units), setting)
-        if lone := fit.leverage.n_exact:
-            self.cautions = (
-                f"Rows with leverage 1 ({lone:,} found) have no residual, so the error of whatever "
-                "rests on them is too small. Look for a level or a column with a single row.",
-            )
 
 
 class WildSampler(_FixedDesign):
@@ -82,6 +78,13 @@ class WildSampler(_FixedDesign):
         super().__init__(fit, setting)
         self.multipliers = Multipliers(weights, len(setting.part.units), setting.stream)
         self._residuals = fit.leverage.scaled(fit.residuals, power)
+
+    def hidden(self) -> SimulatedColumn | None:
+        """The data with errors of the usual size added where no residual would show them."""
+        fit = self.fit
+        noise = np.random.default_rng(0).standard_normal((_PROBES, len(fit.unit)))
+        errors = fit.leverage.absorbed(noise * np.abs(fit.residuals).mean(), fit.unit)
+        return fit.with_errors(fit.residuals + errors) if errors.any() else None
 
     def draw(self, start: int, stop: int) -> SimulatedColumn:
         multipliers = np.ascontiguousarray(self.multipliers.draw(start, stop).weights.T)
