@@ -21,7 +21,7 @@ from wildboottest.wildboottest import wildboottest
 import bootwise as bw
 
 BUDGET = 1.0  # seconds of repeats for each entrant
-SERIES = [(200, 0.8, 9999), *((10**4, ar, 9999) for ar in (0.8, 0.1, 0)), (10**6, 0.8, 199)]
+SERIES = [(200, 0.8, 9999), *((10**4, ar, 9999) for ar in (0.8, 0.1, 0.02, 0)), (10**6, 0.8, 199)]
 SCHEMES = {
     "circular": (bw.schemes.Blocks(), arch.CircularBlockBootstrap),
     "moving": (bw.schemes.Blocks(kind="moving"), arch.MovingBlockBootstrap),

@@ -14,6 +14,7 @@ from bootwise.schemes.draws import derive, uniform
 
 Layout = tuple[int, int, float, bool]
 u64 = np.uint64  # an index that numba need not check for a sign
+_SHORT = 8  # below this mean length, a coin for each row costs less than a logarithm for each block
 
 
 @inlined
@@ -29,7 +30,14 @@ def _blocks(key: u64, layout: Layout, starts: Ints, joints: Ints) -> int:
     """
     n, places, length, geometric = layout
     joints[0] = count = position = 0
-    if geometric:
+    if geometric and length < _SHORT:
+        for position in range(n):  # `starts` serves as scratch, for whether a block ends here
+            starts[position] = uniform(key, 2 * position + 1) * length < 1
+        for position in range(n - 1):
+            joints[u64(count + 1)] = position + 1
+            count += starts[position]
+        count += 1
+    elif geometric:
         per_log = 1 / math.log1p(-1 / length)
         while position < n:
             position += 1 + int(math.log(uniform(key, 2 * count + 1)) * per_log)
