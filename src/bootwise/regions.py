@@ -86,6 +86,11 @@ def region_confidence(
     check_memory(count, 1)
     if not (callable(in_region) or isinstance(in_region, Function | Weighted)):
         raise TypeError(f"in_region must be a function of the data, not {in_region!r:.60}.")
+    if not isinstance(scheme, Parametric | None):
+        raise TypeError(
+            f"scheme must be bw.schemes.Parametric or None, not {scheme!r:.60}. For dependent "
+            "rows, pass cluster=, or an estimate with its covariance= from bw.bootstrap."
+        )
     options = DataOptions(columns, None, paired, strata, cluster, nan_policy=nan_policy)
     runner, stream = Runner(1, progress), Stream.from_seed(seed)
     if covariance is None:
@@ -144,7 +149,8 @@ def _of_rows(
     if built.dataset.n_dropped:
         warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
     (job,) = built.jobs
-    if scheme is not None and job.model is not None:
+    if scheme is not None:
+        assert job.model is not None
         return ModelWorld(scheme, job.model), job.evaluate, job.estimate
     if takes_weights:
         return RowWorld(job.units, whole=False), job.evaluate, job.estimate

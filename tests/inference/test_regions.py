@@ -180,6 +180,8 @@ def test_the_seed_repeats_a_run_and_the_data_stay():
         (TIMES, np.any, {"method": "bca"}, "Unknown method"),
         (TIMES[:2], np.any, {"method": "au"}, "at least three sizes"),
         (TIMES, np.any, {"scheme": bw.schemes.Parametric(stats.expon())}, "needs a family"),
+        (TIMES, np.any, {"scheme": bw.schemes.Blocks(2)}, "Parametric or None"),
+        (TIMES, np.any, {"scheme": bw.schemes.Subsample(5)}, "Parametric or None"),
         (TIMES, np.any, {"covariance": np.eye(3)}, "k by k"),
         ([0, 1], np.any, {"covariance": [[1, 2], [2, 1]]}, "positive semidefinite"),
         ([0, 1], np.any, {"covariance": np.eye(2), "strata": [0, 1]}, "no option on rows"),
