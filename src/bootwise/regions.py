@@ -183,6 +183,12 @@ def _of_estimate(data: Any, in_region: Any, covariance: ArrayLike) -> _Setup:
             "With covariance, data must be a vector of k numbers and covariance a k by k matrix, "
             f"but their shapes are {estimate.shape} and {matrix.shape}."
         )
+    labels = data.index if hasattr(data, "iloc") else None
+    if labels is not None and not all(map(labels.equals, getattr(covariance, "axes", ()))):
+        raise ValueError(
+            "The estimate and its covariance have different labels. Match them by label with "
+            "covariance.loc[estimate.index, estimate.index], or by position with .to_numpy()."
+        )
     if not (np.isfinite(estimate).all() and np.isfinite(matrix).all()):
         raise ValueError("The estimate and its covariance must hold finite numbers only.")
     # On the scale of correlations one tolerance serves numbers in any units.
@@ -193,8 +199,13 @@ def _of_estimate(data: Any, in_region: Any, covariance: ArrayLike) -> _Setup:
         raise ValueError("covariance must be symmetric and positive semidefinite.")
     answer = _single(in_region)
 
+    def as_given(numbers: Floats) -> Any:
+        if labels is None:
+            return numbers.reshape(estimate.shape)[()]
+        return type(data)(numbers, index=labels, copy=False)
+
     def evaluate(batch: Floats) -> Floats:
-        values = [answer(own.reshape(estimate.shape)[()]) for own in batch.T.copy()]
+        values = [answer(as_given(own)) for own in batch.T.copy()]
         return np.array(values, dtype=np.float64).reshape(1, -1)
 
     root = spreads[:, None] * axes * np.sqrt(variances.clip(0))

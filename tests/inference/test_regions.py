@@ -140,6 +140,15 @@ def test_rescaled_resamples_are_multinomial_in_each_stratum(tenths):
     assert np.array_equal(sampler.draw(77, 80).weights, counts[:, 77:80])
 
 
+def test_a_labelled_estimate_keeps_its_labels():
+    estimate = pd.Series({"a": 1.5, "b": 0.0})
+    covariance = pd.DataFrame(np.diag([1, 100]), estimate.index, estimate.index)
+    result = confidence(estimate, lambda y: y["a"] > 0, "first-level", covariance=covariance)
+    assert_near(result, stats.norm.cdf(1.5))
+    with pytest.raises(ValueError, match="different labels"):
+        confidence(estimate, lambda y: y["a"] > 0, covariance=covariance.iloc[::-1, ::-1])
+
+
 def test_with_no_resample_outside_there_is_no_correction():
     with pytest.warns(bw.BootstrapWarning, match="No resample is outside"):
         result = confidence(TIMES, lambda x: x.mean() > 0, n_resamples=100)
