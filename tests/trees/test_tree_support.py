@@ -63,6 +63,18 @@ def test_tied_distances_get_chance_support():
     assert tree.consensus().splits == {}
 
 
+def test_rounding_breaks_no_tie():
+    """The p distances fit a tree in which a, b and c meet at one node, but only to rounding."""
+    sites = ["c"] * 7 + ["def"] * 20 + ["ef"] * 9 + [""] * 264
+    sequences = {name: ["AG"[name in site] for site in sites] for name in "abcdef"}
+    tree = support(sequences, distance="p", n_resamples=3000)
+    assert [tree.support(list(pair)) for pair in ("ab", "ac", "bc")] == [near(1 / 3, 3000)] * 3
+
+    evenly_spaced = pd.DataFrame([[0.1, 0.2, 0.3]] * 20, columns=list("abc"))
+    result = clusters(evenly_spaced, metric="euclidean", n_resamples=3000, au=False)
+    assert result.support(["a", "b"]) == near(1 / 2, 3000)
+
+
 @pytest.mark.parametrize("metric", ["correlation", "euclidean"])
 def test_identical_columns_get_chance_support(metric):
     result = clusters(TABLE.assign(g=TABLE.a, h=TABLE.a), metric=metric, n_resamples=3000, au=False)

@@ -10,6 +10,8 @@ from bootwise.schemes.draws import derive
 
 NEIGHBOURS, SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(8)
 
+_ROUNDING = 2.0**-42  # numbers that differ by less than this share are tied
+
 u64 = np.uint64
 
 
@@ -114,10 +116,12 @@ def _closest(d: Floats, shifts: Floats, k: int, nearest: Floats) -> tuple[int, i
 
 @inlined
 def _least(values: Floats, shifts: Floats, k: int) -> int:
-    where, least = u64(0), math.inf
+    """The first of the least. Rounding errors would settle a tie the same way in every order."""
+    where, to_beat = u64(0), math.inf
     for x in range(u64(k)):
-        if values[x] - shifts[x] < least:
-            where, least = u64(x), values[x] - shifts[x]
+        if values[x] - shifts[x] < to_beat:
+            where = u64(x)
+            to_beat = values[x] - shifts[x] - _ROUNDING * (abs(values[x]) + abs(shifts[x]))
     return int(np.int64(where))
 
 
