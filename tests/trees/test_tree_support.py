@@ -51,7 +51,24 @@ def test_identical_sequences_get_chance_support(builder, block):
         for method in ("au", "two-level"):
             with pytest.warns(bw.BootstrapWarning, match="Only a tie"):
                 assert tree.confidence(list(pair), method).confidence == tree.support(list(pair))
-    assert "only a tie made this group" in str(tree)
+    assert "Only a tie" in str(tree)
+    assert len(tree.consensus("greedy").unresolved) == 1
+
+
+def test_a_group_that_parts_identical_sequences_is_marked_on_an_edge_with_length():
+    sites = ["c"] * 7 + ["d"] * 11 + [""] * 100
+    tree = support({name: ["AG"[name in site] for site in sites] for name in "abcd"})
+    (group,) = tree.splits
+    assert tree.lengths[group] > 0
+    assert tree.unresolved == {group}
+
+
+def test_a_fragment_that_matches_several_sequences_makes_no_tie():
+    sites = ["ab"] * 9 + ["de"] * 9 + ["ac"] * 2 + [""] * 40
+    sequences = {name: ["AG"[name in site] for site in sites] for name in "abcde"}
+    tree = support(sequences | {"x": "-" * 20 + "A" * 40}, distance="p")
+    assert tree.splits
+    assert not tree.unresolved
 
 
 def test_tied_distances_get_chance_support():

@@ -16,6 +16,8 @@ from bootwise.trees.tree import Tree
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+TIED = "Only a tie decides this group, so its share is chance and is left uncorrected."
+
 _NAMES_WIDTH = 48  # characters of a group's names in the table
 _MARKS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -38,7 +40,12 @@ class Column:
 
 
 def report(
-    heading: str, tree: Tree, columns: Mapping[str, Column], n_failed: int, most: int
+    heading: str,
+    tree: Tree,
+    columns: Mapping[str, Column],
+    tied: set[int],
+    n_failed: int,
+    most: int,
 ) -> Grid:
     """A row for each group, the best supported first. Letters tie rows to their notes."""
     first = next(iter(columns.values())).values
@@ -51,8 +58,8 @@ def report(
     for row in order[:most]:
         mask, cells = tree.groups[row], []
         notes = [note for each in columns.values() if each.notes for note in each.notes[row]]
-        if mask in tree.unresolved:
-            notes = ["The edge has no length: only a tie made this group, and its share is chance."]
+        if mask in tied:
+            notes = [TIED]
         marks.update(notes)
         for column in columns.values():
             cells += [_share(each[row]) for each in (column.values, column.errors) if each]

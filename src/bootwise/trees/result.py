@@ -30,7 +30,6 @@ Names = Iterable[Hashable] | str
 Measures = Sequence[str] | str | None
 
 _MOST_PRINTED = 30
-_TIED = "Only a tie decides this group, so its share is chance and is left uncorrected."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,8 +98,8 @@ class TreeSupport:
 
     @property
     def unresolved(self) -> set[Group]:
-        """The groups on edges of no length. Only a tie, as of identical sequences, made them."""
-        return set(map(self._group, self._tree.unresolved))
+        """The groups that only a tie made: on edges of no length, or parting identical taxa."""
+        return set(map(self._group, self._tied))
 
     @property
     def linkage(self) -> Floats:
@@ -191,7 +190,7 @@ class TreeSupport:
             if column.errors is not None:
                 columns[name.replace("-", "_") + "_error"] = column.errors
         run = {"n_resamples": self.n_resamples, "n_failed": self.n_failed, "seed": self.seed}
-        columns["unresolved"] = [mask in self._tree.unresolved for mask in masks]
+        columns["unresolved"] = [mask in self._tied for mask in masks]
         return columns | {name: [value] * len(masks) for name, value in run.items()}
 
     def to_frame(self, measures: Measures = None) -> Any:
@@ -226,7 +225,14 @@ class TreeSupport:
             units = counted(study.measure.n_units, study.unit)
             basis = f"{counted(self.n_resamples, 'resample')} of {units}, seed {study.seed}"
         heading = f"{self._title}: {len(self.taxa):,} leaves; {basis}"
-        return display.report(heading, self._tree, self._columns(measures), self.n_failed, most)
+        columns = self._columns(measures)
+        return display.report(heading, self._tree, columns, self._tied, self.n_failed, most)
+
+    @cached_property
+    def _tied(self) -> set[int]:
+        if self._study is None:
+            return self._tree.unresolved
+        return set(filter(self._study.is_tied, self._tree.groups))
 
     def _group(self, mask: int) -> Group:
         return frozenset(self._tree.taxa.members(mask))
@@ -266,7 +272,7 @@ class TreeSupport:
         # Where the data lie on a tie, the corrections would turn a share of 1/3 into 1/2 or 2/3.
         for mask in filter(study.is_tied, due):
             plain = regions.first_level(self._answers_of(mask), seed)
-            self._corrected[method, mask] = replace(plain, method=method, notes=(_TIED,))
+            self._corrected[method, mask] = replace(plain, method=method, notes=(display.TIED,))
         if due := [mask for mask in due if (method, mask) not in self._corrected]:
             correct = self._multiscale if method == "au" else self._two_level
             self._corrected.update(((method, mask), each) for mask, each in correct(study, due))

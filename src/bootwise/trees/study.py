@@ -1,5 +1,6 @@
 """A measure and a builder, run on resamples by the engine."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -79,20 +80,21 @@ class Study:
 
     def is_tied(self, mask: int) -> bool:
         """Whether a group lies on an edge of no length, or parts taxa that the data do not."""
-        parts_twins = any(mask >> taxon & 1 and twins & ~mask for taxon, twins in self._twins)
+        parts_twins = any(mask & twins not in (0, twins) for twins in self._twins)
         return parts_twins or mask in self.builder.tree.unresolved
 
     @cached_property
-    def _twins(self) -> list[tuple[int, int]]:
-        """Each taxon that has others at no distance, with the mask of those."""
-        from scipy.spatial.distance import pdist, squareform
-
-        apart = self.observed
-        if apart.ndim == 2:
-            apart = pdist(apart.view(np.uint32), "hamming")
-        rows = np.packbits(squareform(apart == 0), axis=1, bitorder="little")
-        masks = (int.from_bytes(row, "little") for row in rows)
-        return [(taxon, mask) for taxon, mask in enumerate(masks) if mask]
+    def _twins(self) -> list[int]:
+        """The sets of taxa with the same letters, or the same distances to all taxa."""
+        rows, m = self.observed, len(self.builder.taxa)
+        if rows.ndim == 1:
+            upper = np.zeros((m, m), np.float32)  # single precision hides rounding errors
+            upper[np.tri(m, k=-1, dtype=bool).T] = rows / (rows.max() or 1)
+            rows = upper + upper.T
+        sets = Counter[bytes]()
+        for taxon, row in enumerate(rows):
+            sets[row.tobytes()] |= 1 << taxon
+        return [mask for mask in sets.values() if mask.bit_count() > 1]
 
 
 def on_the_data(measure: Measure, names: Sequence[Hashable]) -> Array:
