@@ -233,6 +233,19 @@ def test_newick_as_other_programs_write_it(saved):
         assert bw.trees.support_from_trees(source, source).lengths == expected
 
 
+def test_a_biopython_tree_without_lengths_gets_none():
+    text = "((a,'b c'),d,(e,f));"
+    given = Phylo.read(io.StringIO(text), "newick")
+    for source in (given, given.root):
+        tree = bw.trees.support_from_trees(source, source)
+        assert tree.to_newick() == "(d,(a,'b c')100,(e,f)100);"
+        assert not tree.unresolved
+
+
+def test_blank_lines_and_last_comments_are_no_trees():
+    assert bw.trees.support_from_trees(["(a,b,c);\n", "\n", "(a,b,c);[end]"]).n_resamples == 2
+
+
 def test_a_deep_tree_needs_no_recursion():
     text = "(" * 1500 + "t" + "".join(f",t{i})" for i in range(1500)) + ";"
     again = bw.trees.support_from_trees(text, text, rooted=True).to_newick()
@@ -257,7 +270,7 @@ def test_damaged_newick_is_refused_or_read_as_it_is_written_back(data):
     ("text", "message"),
     [
         ("(a,b,c);(a,b,d);", "Tree 2 has 'd'"),
-        ("(a,b,c,d);(a,b,c);", "Tree 2 lacks 'd'"),
+        (["(a,b,c,d);(a,b,c,d);", "(a,b,c)"], "Tree 3 lacks 'd'"),
         ("(a,b,c);(a,a,b,c);", "named 'a'"),
         ("(a,b,c);(a,(b,c", "Tree 2 "),
         ("(a,b,c)\n(a,b,c)", "not valid Newick at '\\('"),

@@ -221,7 +221,7 @@ def support_from_trees(trees: Any, tree: Any = None, *, rooted: bool = False) ->
     >>> bw.trees.support_from_trees(trees).to_newick()
     '(c,(a,b)66.67,(d,e)100);'
     """
-    parsed = iter(parsed_trees(trees, "Tree"))
+    parsed = parsed_trees(trees, "Tree")
     if (first := next(parsed, None)) is None:
         raise ValueError("Found no trees to count.")
     taxa = Taxa(check_names(sorted(first.leaves), "leaf name"), bool(rooted))

@@ -40,9 +40,9 @@ class Parsed:
         return Tree.of_edges(taxa, edges)
 
 
-def parse(text: str, noun: str = "Tree") -> Iterator[Parsed]:
-    """Each tree in the text. Labels of inner nodes and comments are passed over."""
-    tree, opened, previous, number = Parsed([], [], f"{noun} 1"), [], ";", 1
+def parse(text: str, noun: str, number: int) -> Iterator[Parsed]:
+    """Each tree in the text, titled from `number` on. Labels of inner nodes and comments are passed over."""
+    tree, opened, previous = Parsed([], [], f"{noun} {number:,}"), [], ";"
     for token in _TOKEN.finditer(text):
         kind = token["mark"] or token.lastgroup
         if kind is None:
