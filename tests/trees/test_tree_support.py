@@ -264,6 +264,9 @@ def test_resamples_with_an_undefined_distance_are_counted():
         ({"t3": None}, {}, "'t3' must be text"),
         ({}, {"block": 121}, "block of 121 sites does not fit an alignment of 120"),
         ({}, {"block": 120}, "at least 2 blocks"),
+        ({}, {"block": [range(50), range(50, 120)]}, "a dict from genes"),
+        ({}, {"block": [1, 2] * 59 + [np.nan] * 2}, "Site 119 .* no label"),
+        ({}, {"block": ["x", "y", None] * 40}, "Site 3 .* no label"),
         ({}, {"block": [1, 2]}, "one label for each of the 120 sites"),
         ({}, {"block": {"x": range(70), "y": range(60, 120)}}, "'x' and 'y' overlap"),
         ({}, {"block": {"x": range(50), "y": range(60, 120)}}, "Site 51"),
@@ -293,12 +296,24 @@ def test_mistakes_in_an_alignment_are_named(change, options, message):
         (TABLE.assign(g=np.nan), "'g' has no values"),
         (TABLE.assign(g=np.inf), "'g' has an infinite value"),
         (TABLE.rename(columns={"b": "a"}), "'a'"),
+        (dict(TABLE) | {"g": TABLE.a[::-1]}, "'g' have different pandas indexes"),
+        (dict(TABLE) | {"g": [1, 2]}, "'g' has 2"),
         (np.zeros((3, 6000)), "objects='rows'"),
     ],
 )
 def test_mistakes_in_a_table_are_named(table, message):
     with pytest.raises((ValueError, TypeError), match=message):
         clusters(table)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_letters_is_refused(frame):
+    with pytest.raises(TypeError, match="its rows or its columns"):
+        support(frame({name: list(letters) for name, letters in SEQUENCES.items()}))
+
+
+def test_a_number_can_name_the_outgroup():
+    assert support(dict(enumerate(SEQUENCES.values()))).to_newick(outgroup=3).startswith("(3:")
 
 
 def test_mistakes_in_a_question_are_named():

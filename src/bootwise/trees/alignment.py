@@ -1,7 +1,7 @@
 """Aligned sequences from any source, checked, and their sites grouped into units."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bootwise.arrays import Array, Ints
+from bootwise.data.containers import wrap
 from bootwise.data.factors import factorize
 from bootwise.messages import choose, counted
 from bootwise.trees import files
@@ -102,6 +103,11 @@ def read_alignment(source: Any) -> Alignment:
 def _records(source: Any) -> list[tuple[Any, str]]:
     if isinstance(source, str | PathLike):
         return files.records_of(files.load(source))
+    if hasattr(source, "columns"):
+        raise TypeError(
+            "A frame does not say whether its rows or its columns are the sequences. Pass a dict "
+            "from names to sequences. For a table of numbers, use cluster_support."
+        )
     if hasattr(source, "items"):  # a dict or a pandas series
         return [(name, _text(name, sequence)) for name, sequence in source.items()]
     if hasattr(source, "coordinates"):  # a Bio.Align.Alignment, whose records have no gaps
@@ -110,7 +116,8 @@ def _records(source: Any) -> list[tuple[Any, str]]:
     if not all(hasattr(record, "seq") for record in records):
         raise TypeError(
             "The alignment must be the path of a file, a Biopython alignment or a dict from names "
-            f"to sequences, not {source!r:.60}. For a table of numbers, use cluster_support."
+            f"to sequences, not of type {type(source).__name__}. For a table of numbers, use "
+            "cluster_support."
         )
     return [(name, str(each.seq)) for name, each in zip(_names(records), records, strict=True)]
 
@@ -156,8 +163,8 @@ def units_of_sites(block: Any, n_sites: int) -> tuple[Ints, str]:
         units, noun = np.arange(n_sites) // int(block), "site" if block == 1 else "block"
     elif isinstance(block, Mapping):
         units = _genes(block, n_sites)
-    elif np.shape(block) == (n_sites,):
-        units = factorize([np.asarray(block)]).codes
+    elif isinstance(block, Sized) and len(block) == n_sites:
+        units = _labelled(block)
     else:
         raise ValueError(
             "block must be 'site', 'codon', a length, a dict from genes to ranges of sites, or one "
@@ -166,6 +173,18 @@ def units_of_sites(block: Any, n_sites: int) -> tuple[Ints, str]:
     if (count := int(units.max(initial=-1)) + 1) < 2:
         raise ValueError(f"Need at least 2 {noun}s to resample, but the alignment has {count}.")
     return units, noun
+
+
+def _labelled(block: Any) -> Ints:
+    labels = wrap(block, "block")
+    if not labels.is_flat:
+        raise ValueError("block must hold one label for each site, not a table of them.")
+    (name,) = labels.names
+    if (missing := labels.missing(name)).any():
+        raise ValueError(
+            f"Site {missing.argmax() + 1:,} (counted from 1) has no label in block. Give it one."
+        )
+    return factorize([labels.values(name)]).codes
 
 
 def _genes(ranges: Mapping[Hashable, Any], n_sites: int) -> Ints:

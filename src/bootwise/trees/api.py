@@ -8,7 +8,7 @@ import numpy as np
 
 from bootwise.arrays import Floats
 from bootwise.data.containers import wrap
-from bootwise.data.table import Table
+from bootwise.data.table import Table, check_aligned
 from bootwise.engine.run import check_count
 from bootwise.engine.runner import Runner
 from bootwise.messages import choose, counted, warn
@@ -184,7 +184,10 @@ def cluster_support(
     if not callable(linkage):
         linkage = choose("linkage", linkage, BUILDERS)
     if isinstance(table, Mapping):
-        columns = Table([wrap(each, "Each column") for each in table.values()], list(table))
+        roles = [f"Column {name!r}" for name in table]
+        containers = list(map(wrap, table.values(), roles))
+        check_aligned(zip(roles, containers, strict=True))
+        columns = Table(containers, list(table))
     else:
         columns = Table([wrap(table, "table")])
     labels, values = _objects(columns, noun, names)
@@ -194,7 +197,10 @@ def cluster_support(
         measure = UserDistance(metric, values, np.arange(values.shape[1]))
     unit = "row" if noun == "column" else "column"
     study = _study(measure, linkage, labels, None, unit, seed, runner)
-    title, shown = f"Clusters of {noun}s, {_title(study)}", ("support", "au")[: 1 + au]
+    title, shown = (
+        f"Clusters of {noun}s, {_title(study)}",
+        ("support", "au") if au else ("support",),
+    )
     result = TreeSupport(
         study.builder.tree, study.forest(count), study, title, shown, columns.backend
     )
@@ -278,8 +284,6 @@ def _objects(
     table: Table, noun: str, names: Sequence[Hashable] | None
 ) -> tuple[tuple[Hashable, ...], Floats]:
     """Their names, and values[object, feature]."""
-    if len({len(each) for each in table.containers}) > 1:
-        raise ValueError("The columns differ in length. Fill the short ones with NaN.")
     other = "row" if noun == "column" else "column"
     sizes = {"column": len(table.names), "row": table.n_rows}
     if sizes[noun] > MAX_TAXA:
@@ -299,8 +303,8 @@ def _objects(
     for name in table.names:
         if not table.is_numeric(name):
             raise TypeError(
-                f"Column {name!r} does not hold numbers. Drop it, or make it the index if it names "
-                "the rows."
+                f"Column {name!r} does not hold numbers. Drop it. If it names the rows, "
+                "pass its values as names=."
             )
     values = np.array([table.numbers(name) for name in table.names])
     values = values if noun == "column" else values.T.copy()

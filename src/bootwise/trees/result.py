@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 MEASURES = ("support", "transfer", "au", "two-level")
 
-Names = Iterable[Hashable] | str
+Names = Iterable[Hashable] | str | int
 Measures = Sequence[str] | str | None
 
 _MOST_PRINTED = 30

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,9 +52,11 @@ class Taxa:
         """Whether some trees lack the group."""
         return 2 <= mask.bit_count() <= len(self) - (1 if self.rooted else 2)
 
-    def mask(self, names: Iterable[Hashable] | str) -> int:
+    def mask(self, names: Any) -> int:
+        """Of one name, or a collection of them."""
         mask = 0
-        for name in [names] if isinstance(names, str) else names:
+        is_one = isinstance(names, str) or not isinstance(names, Iterable)
+        for name in [names] if is_one else names:
             if name not in self.position:
                 raise ValueError(unknown("taxon", name, self.names))
             mask |= 1 << self.position[name]
