@@ -117,11 +117,12 @@ def _closest(d: Floats, shifts: Floats, k: int, nearest: Floats) -> tuple[int, i
 @inlined
 def _least(values: Floats, shifts: Floats, k: int) -> int:
     """The first of the least. Rounding errors would settle a tie the same way in every order."""
-    where, to_beat = u64(0), math.inf
+    where, least = u64(0), math.inf
     for x in range(u64(k)):
-        if values[x] - shifts[x] < to_beat:
+        score = values[x] - shifts[x]
+        if score + _ROUNDING * (abs(values[x]) + abs(shifts[x])) < least:
             where = u64(x)
-            to_beat = values[x] - shifts[x] - _ROUNDING * (abs(values[x]) + abs(shifts[x]))
+        least = _less(score, least)
     return int(np.int64(where))
 
 

@@ -41,7 +41,7 @@ class Parsed:
 
 
 def parse(text: str, noun: str, number: int) -> Iterator[Parsed]:
-    """Each tree in the text, titled from `number` on. Labels of inner nodes and comments are passed over."""
+    """Each tree in the text, titled from `number` on. Inner labels and comments are ignored."""
     tree, opened, previous = Parsed([], [], f"{noun} {number:,}"), [], ";"
     for token in _TOKEN.finditer(text):
         kind = token["mark"] or token.lastgroup
