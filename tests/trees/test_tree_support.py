@@ -350,6 +350,13 @@ def test_the_picture_has_each_support_beside_its_own_taxa():
     pyplot.close(ax.figure)
 
 
+def test_the_scale_has_no_negative_lengths():
+    ax = support().plot(measures=["support", "transfer"])
+    ax.figure.canvas.draw()
+    assert ax.get_xticks().min() == 0
+    pyplot.close(ax.figure)
+
+
 def height_of(result, group):
     members = [result.taxa.index(name) for name in group]
     return squareform(hierarchy.cophenet(result.linkage))[np.ix_(members, members)].max()

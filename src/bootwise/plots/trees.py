@@ -58,6 +58,8 @@ def tree(
     ax.spines["bottom"].set_visible(to_scale)
     if to_scale:
         ax.set_xlabel("height" if by_height else "branch length")
+        low, high = sorted((near, ax.get_xlim()[1]))  # the margin for labels is not on the scale
+        ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= high])
     else:
         ax.set_xticks([])
     _label_edges(ax, x, y, shares, 0.8 * size)
