@@ -19,7 +19,7 @@ from bootwise.messages import listing
 from bootwise.schemes.base import Scheme, Setting, resolve_scheme
 from bootwise.schemes.resamples import Weights
 from bootwise.schemes.streams import Stream
-from bootwise.stats.base import UNBOUNDED, Term, Traits
+from bootwise.stats.base import UNBOUNDED, Group, Term, Traits
 from bootwise.stats.registry import Request, requests
 
 _ABSENT = ""  # a label's entry at a level that its statistic does not have
@@ -56,6 +56,10 @@ def assemble(
         asked = [each.of_weights() for each in asked]
     as_rows = scheme.as_rows or any(each.statistic.as_rows for each in asked)
     dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
+    asked = [
+        replace(each, statistic=each.statistic.across(_groups(dataset, k)))
+        for k, each in enumerate(asked)
+    ]
     jobs: list[Job] = []
     outputs, keys = [], []
     for number, (part, columns) in enumerate(_parts(dataset, asked)):
@@ -106,6 +110,12 @@ def _with_common_kind(outputs: list[Output], measures: list[tuple[Any, ...]]) ->
         else output
         for output, measure in pairs
     ]
+
+
+def _groups(dataset: Dataset, statistic: int) -> Iterator[Group]:
+    for part, source in zip(dataset.parts, dataset.sources, strict=True):
+        for sample in part.samples:
+            yield sample, dataset.columns[source][statistic], part.units
 
 
 def _parts(

@@ -1,19 +1,24 @@
 """What smoothers share: the grid, and the rows in order of x."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.compiled import kernel
+from bootwise.data.dataset import as_list
 from bootwise.data.parts import Sample, Units
+from bootwise.messages import listing
 from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
-from bootwise.stats.base import UNBOUNDED, BuiltIn, Curve, Term, Traits
+from bootwise.stats.base import UNBOUNDED, BuiltIn, Curve, Group, Term, Traits
 from bootwise.stats.moments import Column
 
 DEFAULT_POINTS = 51
@@ -37,11 +42,22 @@ def checked_grid(grid: ArrayLike | None, ndim: int = 1) -> Floats | None:
     return points.astype(np.float64)
 
 
-def default_grid(sample: Sample, name: Hashable) -> Floats:
+def check_numbers(smoother: str, **settings: Any) -> None:
+    for name, value in settings.items():
+        if not (value is None or isinstance(value, Real)):
+            raise TypeError(
+                f"{name} must be a number, not a {type(value).__name__}. Pass the smoother with "
+                f"its brackets: bw.bootstrap(data, bw.curves.{smoother}())."
+            )
+
+
+def default_grid(groups: Iterable[Group]) -> Floats:
     """Over the x of all groups, so that their curves can be contrasted."""
-    x = sample.table.numbers(name)
+    columns = [(sample, as_list(names)[0]) for sample, names, _ in groups]
+    x = np.concatenate([sample.numbers(name) for sample, name in columns])
     points = np.linspace(x.min(), x.max(), DEFAULT_POINTS)
     if not points[1] > points[0]:
+        sample, name = columns[0]
         raise ValueError(f"A curve needs x to vary, but {sample.table.describe(name)} does not.")
     # Rounded as far as is harmless, since the points are the components' labels.
     return points.round(3 - int(np.floor(np.log10(points[1] - points[0]))))
@@ -101,10 +117,13 @@ class SmootherTerm(Term):
         self, sample: Sample, names: Sequence[Hashable], units: Units, grid: Floats | None
     ) -> None:
         x, y = (Column.of(sample, name) for name in names)
-        self._names, self._frame = names, (x, y.centred())
-        self._grid = default_grid(sample, names[0]) if grid is None else grid
+        assert grid is not None
+        self._names, self._frame, self._grid = names, (x, y.centred()), grid
+        self.where = f" in group {listing(sample.label)}" * bool(sample.label)
         if (distinct := len(np.unique(x.values))) < 3:
-            raise ValueError(f"A curve needs at least 3 distinct x, but there are {distinct}.")
+            raise ValueError(
+                f"A curve needs at least 3 distinct x, but there are {distinct}{self.where}."
+            )
         self.origin, self.outputs = self._frame[1].centre, tuple(self._grid.tolist())
         unit = sample.unit_of_row(units)
         unit = np.arange(len(sample)) if unit is None else unit
@@ -113,7 +132,7 @@ class SmootherTerm(Term):
         self._ties = Ties(self.points, self.knots) if 10 * distinct < len(sample) else None
         self.span_of_x, self.n_rows = x.high - x.low, len(sample)
         self.footprint = 100 * len(self._grid)
-        self.observed = observed_weights(units)[:, None].copy()
+        self.observed, self._total = observed_weights(units)[:, None].copy(), units.total
 
     def settled(self, setting: str) -> "SmootherTerm":
         """Finish binding, once the amount of smoothing is set."""
@@ -132,9 +151,12 @@ class SmootherTerm(Term):
         return self.fit(points, weights) * self._frame[1].scale
 
     def evaluate(self, resamples: Resamples) -> Floats:
+        weights = resamples.weights
+        if np.ndim(resamples.total) == 0 and resamples.total != self._total:
+            weights = weights * (self._total / resamples.total)  # or a subsample would be stiffer
         if self._ties is None:
-            return self._fitted(self.points, resamples.weights)
-        return self._fitted(self._ties.points, self._ties.pooled(resamples.weights))
+            return self._fitted(self.points, weights)
+        return self._fitted(self._ties.points, self._ties.pooled(weights))
 
     def simulated(self, data: Simulated) -> Floats:
         xs, ys = map(data.column, self._names)
@@ -150,3 +172,9 @@ class Smoother(BuiltIn):
 
     def __init__(self, name: str, grid: ArrayLike | None) -> None:
         self.name, self.grid = name, checked_grid(grid)
+
+    def across(self, groups: Iterable[Group]) -> Self:
+        own = copy.copy(self)
+        if own.grid is None:
+            own.grid = default_grid(groups)
+        return own

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bootwise.arrays import Array, Floats
-from bootwise.curves.base import Points, Smoother, SmootherTerm
+from bootwise.curves.base import Points, Smoother, SmootherTerm, check_numbers
 from bootwise.data.parts import Sample, Units
 from bootwise.stats.base import Term
 from bootwise.stats.sums import add_sums
@@ -63,8 +63,8 @@ class LocalLinear(Smoother):
         if np.isnan(term.settled(setting).estimate).any():
             where = np.array(term.outputs)[np.isnan(term.estimate)][0]
             raise ValueError(
-                f"The window at x = {where:g} holds fewer than two distinct x. Use a larger span "
-                "or bandwidth."
+                f"The window at x = {where:g} holds fewer than two distinct x{term.where}. Use a "
+                "larger span or bandwidth."
             )
         return term
 
@@ -85,6 +85,7 @@ def local_linear(
     bandwidth : float, optional
         Instead of `span`: the half-width of every window, in units of x.
     """
+    check_numbers("local_linear", span=span, bandwidth=bandwidth)
     if span is not None and bandwidth is not None:
         raise ValueError("Give span or bandwidth, not both.")
     if span is not None and not 0 < span <= 1:

@@ -1,6 +1,6 @@
 """Any scikit-learn regressor as a curve."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from bootwise.data.parts import Sample, Units
 from bootwise.messages import counted
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
-from bootwise.stats.base import UNBOUNDED, Curve, Statistic, Term, Traits
+from bootwise.stats.base import UNBOUNDED, Curve, Group, Statistic, Term, Traits
 
 
 class RegressorTerm(Term):
@@ -25,7 +25,8 @@ class RegressorTerm(Term):
         unit = sample.unit_of_row(units)
         self._unit = np.arange(len(sample)) if unit is None else unit
         self.needs_order = own.weights_keyword is None  # so that all weights are whole numbers
-        grid = default_grid(sample, names[0]) if own.grid is None else own.grid
+        grid = own.grid
+        assert grid is not None
         self._grid = grid.reshape(len(grid), -1)
         if len(names) != self._grid.shape[1] + 1:
             raise ValueError(
@@ -69,6 +70,10 @@ class Regressor(Statistic):
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
     ) -> dict[Hashable | None, Term]:
         return {None: RegressorTerm(self, samples[0], as_list(columns[0]), units)}
+
+    def across(self, groups: Iterable[Group]) -> Statistic:
+        grid = default_grid(groups) if self.grid is None else self.grid
+        return Regressor(self.estimator, grid, self.weights_keyword)
 
     def of_weights(self) -> Statistic:
         from sklearn.utils.validation import has_fit_parameter

@@ -1,7 +1,7 @@
 """What a statistic is to the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -80,6 +80,7 @@ class Traits:
 
 
 UNBOUNDED = (-np.inf, np.inf)
+Group = tuple[Sample, Columns, Units]
 
 
 class Term(ABC):
@@ -144,6 +145,10 @@ class Statistic(ABC):
 
     def of_weights(self) -> "Statistic":
         """Itself, in a form that takes fractional weights."""
+        return self
+
+    def across(self, groups: Iterable[Group]) -> "Statistic":
+        """Itself, with whatever it chooses from the data chosen once for all groups."""
         return self
 
     @abstractmethod
