@@ -102,9 +102,8 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
     if traits.bounds is None and (side := edge_side(evidence)):
         # For a function that acts like a maximum or minimum, resampling bounds one side only.
         return resampled.percentile(evidence).opened(lambda alpha: side * (alpha - 0.5) > 0)
-    if traits.curve and traits.smooth and not evidence.is_constant:
-        # Near its ends a curve rests on few rows, whose leverage only the jackknife allows for.
-        return _at_least_student(evidence, resampled.adaptive_bca(evidence))
+    if _is_smoothed(evidence):
+        return _for_curve(evidence)
     if not traits.studentize or evidence.is_constant:
         return resampled.adaptive_bca(evidence)
     is_signed = traits.denominator_score < math.inf
@@ -121,6 +120,17 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
     if not is_signed:
         return limits
     return _open_with_denominator(limits, evidence, traits.denominator_score)
+
+
+def _is_smoothed(evidence: Evidence) -> bool:
+    traits = evidence.traits
+    return bool(traits.curve and traits.smooth) and 0 < evidence.whole.standard_error < math.inf
+
+
+def _for_curve(evidence: Evidence) -> Limits:
+    """Near its ends a curve rests on few rows, whose leverage only the jackknife allows for."""
+    limits = resampled.continued(resampled.adaptive_bca(evidence), evidence)
+    return _at_least_student(evidence, limits)
 
 
 def _open_with_denominator(limits: Limits, evidence: Evidence, score: float) -> Limits:
@@ -150,6 +160,8 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
         return exact.recovered(evidence, auto(subject), auto(baseline))
     if contrast.traits.studentize and independent and subject.is_constant != baseline.is_constant:
         limits = studentized.borrowed(evidence, subject, baseline)
+    elif _is_smoothed(evidence):
+        limits = _for_curve(evidence)
     elif not contrast.traits.studentize or evidence.is_constant:
         limits = resampled.adaptive_bca(evidence)
     elif all(job.units.total <= MAX_STUDENTIZED for job in evidence.jobs.values()):
