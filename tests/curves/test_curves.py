@@ -155,6 +155,58 @@ def test_curves_of_groups_contrast():
     assert change.standard_error == pytest.approx(expected, rel=Z / np.sqrt(999))
 
 
+def test_separate_samples_share_a_grid():
+    halves = {"low": CHOLESTEROL[X < 70], "high": CHOLESTEROL[X > 30]}
+    change = boot(halves, smoothing_spline(4), n_resamples=99).contrast("low")
+    assert [x for _, x in change.labels] == list(np.linspace(0, 100, 51))
+
+
+def test_groups_share_the_mean_of_their_cross_validated_df():
+    def df(data, **options):
+        heading = str(boot(data, smoothing_spline(grid=[50]), n_resamples=99, **options))
+        return float(heading.partition("df ")[2].partition(":")[0])
+
+    line = CHOLESTEROL.assign(decrease=X + np.random.default_rng(0).normal(size=len(X)))
+    both = pd.concat([CHOLESTEROL.assign(arm="A"), line.assign(arm="B")])
+    assert df(CHOLESTEROL) > df(line) + 2
+    assert df(both, by="arm") == pytest.approx((df(CHOLESTEROL) + df(line)) / 2, abs=0.02)
+
+
+def test_cross_validation_leaves_out_whole_clusters():
+    """With ten clusters, copies of each row within its cluster tell it nothing new."""
+    cluster = np.arange(len(X)) % 10
+    once, thrice = (
+        boot(
+            (X.repeat(k), Y.repeat(k)),
+            smoothing_spline(grid=GRID),
+            cluster=cluster.repeat(k),
+            n_resamples=99,
+        ).estimate
+        for k in (1, 3)
+    )
+    np.testing.assert_allclose(once, thrice, atol=1e-3)
+
+
+def test_a_subsample_is_smoothed_as_much_as_the_data():
+    (term,) = job_of(CHOLESTEROL, smoothing_spline(7, GRID)).terms
+    quarter = term.evaluate(Weights(np.full((len(X), 1), 0.25), len(X) / 4))
+    np.testing.assert_allclose(quarter[:, 0], term.estimate)
+
+
+def test_no_single_replicate_sets_a_band():
+    """At x = 64 the band's level is 1e-5, where the lowest replicate moves by 2 with the seed."""
+    spline = smoothing_spline(7, np.arange(0, 101, 4))
+    results = [boot(CHOLESTEROL, spline, n_resamples=9999, rng=seed) for seed in range(8)]
+    lows = np.array([each.confidence_interval(simultaneous=True).low for each in results])
+    assert (lows.std(axis=0) < results[0].standard_error / 5).all()
+
+
+def test_a_contrast_of_curves_has_a_curves_method():
+    result = boot(CHOLESTEROL, smoothing_spline(4, GRID), by=np.arange(len(X)) % 2, n_resamples=999)
+    change = result.contrast(1, over="group")
+    assert set(change.confidence_interval().method) == set(result.confidence_interval().method)
+
+
 @quiet
 def test_a_band_holds_whole_curves():
     from curves_coverage import held
@@ -171,6 +223,9 @@ def test_a_band_holds_whole_curves():
         (lambda: smoothing_spline(5, lam=1), "not both"),
         (lambda: smoothing_spline(5, [1, np.nan]), "finite x"),
         (lambda: smoothing_spline(5, [1, 1]), "each once"),
+        (lambda: boot(CHOLESTEROL, smoothing_spline), "with its brackets"),
+        (lambda: local_linear("0.5"), "must be a number"),
+        (lambda: boot((X, Y), smoothing_spline(9), by=X > 95), "in group True"),
         (lambda: local_linear(2), "share of the rows"),
         (lambda: regressor(np.mean), "fit and predict"),
         (lambda: boot(CHOLESTEROL, smoothing_spline(75)), "75 distinct x"),
@@ -197,3 +252,17 @@ def test_plots_label_what_they_draw(kind, legend):
     ax = boot(CHOLESTEROL, smoothing_spline(7, GRID), n_resamples=999).plot(kind=kind)
     assert [text.get_text() for text in ax.get_legend().get_texts()] == legend
     assert ax.get_xlabel() == "compliance"
+
+
+def test_a_one_sided_band_fills_the_plot_to_its_edge():
+    ax = boot(CHOLESTEROL, smoothing_spline(7, GRID), n_resamples=999).plot(alternative="less")
+    for band in ax.collections:
+        assert band.get_paths()[0].vertices[:, 1].min() == ax.get_ylim()[0]
+
+
+@quiet
+def test_the_error_is_drawn_under_a_scheme():
+    result = boot(CHOLESTEROL, smoothing_spline(7, GRID), scheme=bw.schemes.Blocks(5))
+    np.testing.assert_allclose(
+        result.plot(kind="error").lines[0].get_ydata(), result.standard_error
+    )

@@ -31,10 +31,10 @@ Grid = Annotated[
     ),
 ]
 Kind = Annotated[
-    str,
+    str | None,
     Option(
         metavar="NAME",
-        help="What --plot draws: curve (with both bands), replicates, error or bagged.",
+        help="What --plot draws: curve (the default), replicates, error or bagged.",
     ),
 ]
 
@@ -59,9 +59,11 @@ def curve(
     jobs: options.Jobs = None,
     drop_missing: options.DropMissing = False,
     decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    keep_case: options.KeepCase = False,
     output: options.Output = Format.TABLE,
     plot: options.Plot = None,
-    kind: Kind = "curve",
+    kind: Kind = None,
     progress: options.Progress = None,
 ) -> None:
     """Smooth Y against X, with a standard error and a band.
@@ -72,13 +74,16 @@ def curve(
       bootwise curve growth.csv age height --by sex --cluster child --baseline F --simultaneous
     """
     with session() as warnings:
+        import numpy as np
+
         from bootwise.data.files import read_table
 
         answer = Answer.of(level, method, bayes, simultaneous=simultaneous)
         check_picture(plot, file)
-        kind = choose("kind", kind, ["curve", *["replicates", "error", "bagged"] * (not bayes)])
-        if x == y:
-            raise ValueError(f"X and Y are both {x!r}. Name two columns.")
+        if kind is not None:
+            kind = choose("kind", kind, ["curve", *["replicates", "error", "bagged"] * (not bayes)])
+            if plot is None:
+                raise ValueError("--kind chooses the picture. Add --plot and a file for it.")
         smoother = _smoother(df, span, None if grid is None else _points(grid))
         groups = list(dict.fromkeys(names(by) + names(strata)))
         table = read_table(
@@ -88,7 +93,11 @@ def curve(
             identifiers=[name for name in names(cluster) if name not in groups],
             decimal=decimal,
             drop_missing=drop_missing,
+            keep_case=keep_case,
+            sheet=sheet,
         )
+        if np.array_equal(table.numbers[x], table.numbers[y]):
+            raise ValueError(f"X and Y are both {x!r}. Name two different columns.")
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
         result = resampler(bayes)(

@@ -10,9 +10,13 @@ from bootwise.messages import warn
 from bootwise.schemes.nudges import observed_weights
 
 
+def can_bag(evidence: Evidence) -> bool:
+    return not evidence.is_parametric and evidence.plan is None
+
+
 def bagged_errors(evidence: Sequence[Evidence]) -> Floats:
     """From each unit's covariance with the replicates, less what Monte Carlo noise adds to it."""
-    if evidence[0].is_parametric or evidence[0].plan is not None:
+    if not can_bag(evidence[0]):
         raise ValueError(
             "The bagged standard error needs resampled rows or clusters, not a scheme."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bootwise.arrays import Floats
-from bootwise.inference.bagging import bagged_errors
+from bootwise.inference.bagging import bagged_errors, can_bag
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import Tails
 from bootwise.inference.labels import Labels
@@ -27,6 +27,7 @@ class Member:
     positions: list[int]
     x: Floats
     curve: Curve
+    is_contrast: bool
 
 
 def curve_layout(labels: Labels, marks: Sequence[Curve | None]) -> list[Member] | None:
@@ -38,10 +39,11 @@ def curve_layout(labels: Labels, marks: Sequence[Curve | None]) -> list[Member] 
         members.setdefault(key[:-1], []).append(position)
     layout = []
     for positions in members.values():
-        if (curve := marks[positions[0]]) is None:
+        if (curve := marks[positions[0]]) is None or len(positions) < 2:
             return None
         x = np.array([labels.keys[position][-1] for position in positions], dtype=np.float64)
-        layout.append(Member(labels.names[positions[0]].rpartition(", ")[0], positions, x, curve))
+        name = labels.names[positions[0]].rpartition(", ")[0]
+        layout.append(Member(name, positions, x, curve, bool(labels.contrasts)))
     return layout
 
 
@@ -70,7 +72,9 @@ def draw_traces(
             Trace(member.name or name, member.x, values[own], own_bands, own_faint, marks)
         )
     xlabel, fitted = layout[0].curve.names
-    return curves(ax, traces, title=title, xlabel=xlabel, ylabel=ylabel or fitted)
+    null = 0.0 if layout[0].is_contrast else None
+    ylabel = ylabel or (fitted if null is None else f"contrast in {fitted}")
+    return curves(ax, traces, title=title, xlabel=xlabel, ylabel=ylabel, null=null)
 
 
 def draw_curves(
@@ -84,7 +88,9 @@ def draw_curves(
 ) -> Axes:
     layout = curve_layout(labels, [each.traits.curve for each in evidence])
     if layout is None:
-        raise ValueError(f"A {kind!r} plot needs a statistic from bw.curves, with one x column.")
+        raise ValueError(
+            f"A {kind!r} plot needs whole curves from bw.curves: two or more points along one x."
+        )
     fit, title = np.array([each.origin + each.estimate for each in evidence]), labels.title
     if kind == "replicates":
         first = np.array([each.origin + each.replicates[:_SHOWN_REPLICATES] for each in evidence])
@@ -95,7 +101,7 @@ def draw_curves(
         return draw_traces(ax, layout, title, bagged, "bagged fit", dots={"original fit": fit})
     if kind == "error":
         errors = np.array([each.standard_error for each in evidence])
-        dots = {} if evidence[0].is_parametric else {"of the bagged fit": bagged_errors(evidence)}
+        dots = {"of the bagged fit": bagged_errors(evidence)} if can_bag(evidence[0]) else {}
         ax = draw_traces(
             ax, layout, title, errors, "of the fit", dots=dots, ylabel="standard error"
         )

@@ -25,13 +25,27 @@ class Trace:
     dots: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
 
 
-def curves(ax: Axes | None, traces: list[Trace], *, title: str, xlabel: str, ylabel: str) -> Axes:
+def curves(
+    ax: Axes | None,
+    traces: list[Trace],
+    *,
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    null: float | None = None,
+) -> Axes:
     ax = canvas.axes(ax, 4.5)
+    if null is not None:
+        ax.axhline(null, color="0.6", lw=1)
+    reach = _reach(traces, null)
+    if reach is not None:
+        ax.set_ylim(reach)
     for number, (trace, color) in enumerate(zip(traces, cycle(canvas.SERIES[1:]))):
         order = np.argsort(trace.x)
         x, first = trace.x[order], number == 0  # the legend explains each kind of mark once
         ax.plot(x, trace.y[order], color=color, lw=2, zorder=4, label=trace.name)
-        for (label, (low, high)), alpha in zip(trace.bands.items(), (0.3, 0.13), strict=False):
+        for (label, ends), alpha in zip(trace.bands.items(), (0.3, 0.13), strict=False):
+            low, high = ends if reach is None else ends.clip(*reach)
             shade = {"color": color, "alpha": alpha, "lw": 0, "label": label if first else None}
             ax.fill_between(x, low[order], high[order], **shade)  # type: ignore[arg-type]
         for label, values in trace.faint.items():
@@ -49,3 +63,15 @@ def curves(ax: Axes | None, traces: list[Trace], *, title: str, xlabel: str, yla
     ax.set_ylabel(ylabel, **canvas.LITERAL)
     canvas.legend(ax)
     return ax
+
+
+def _reach(traces: list[Trace], null: float | None) -> tuple[float, float] | None:
+    """The range of y to show if a band is unbounded, which then fills it to the edge."""
+    ends = [own.ravel() for trace in traces for own in trace.bands.values()]
+    if not any(np.isinf(own).any() for own in ends):
+        return None
+    dots = [y for trace in traces for _, y in trace.dots.values()]
+    values = np.concatenate([*ends, *dots, *(trace.y for trace in traces)])
+    values = np.append(values[np.isfinite(values)], [] if null is None else null)
+    margin = np.ptp(values) / 20 or 1.0
+    return values.min() - margin, values.max() + margin
