@@ -15,7 +15,8 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, abc_result
 from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
-from bootwise.inference.interval import Tails
+from bootwise.inference.diagnostics import scarcity
+from bootwise.inference.interval import Tails, pooled
 from bootwise.inference.labels import Labels
 from bootwise.inference.marginals import Drawn
 from bootwise.inference.posterior import Posterior
@@ -152,8 +153,8 @@ def bayesian_bootstrap(
     ----------
     pseudo_counts : float or dict, optional
         A prior for discrete data, added to each category's count in every group and stratum. A
-        number applies to each distinct row, and to both values of a 0/1 column: 0.5 is Jeffreys'
-        prior. A dict, ``{value: count}``, may name values that were never seen.
+        number applies to each distinct row, and to all values of one or two 0/1 columns: 0.5 is
+        Jeffreys' prior. A dict, ``{value: count}``, may name values that were never seen.
 
     Examples
     --------
@@ -168,7 +169,11 @@ def bayesian_bootstrap(
     runner = Runner(n_jobs, progress)
     result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
     draws = [Drawn(each.origin + each.replicates) for each in result._evidence]
-    return result._as_posterior(draws, f"{result.n_resamples:,} weightings of {result.unit}s")
+    findings = [
+        scarcity(each, result.unit, "the posterior is too narrow") for each in result._evidence
+    ]
+    source = f"{result.n_resamples:,} weightings of {result.unit}s"
+    return result._as_posterior(draws, source, pooled(findings, result._labels))
 
 
 def abc_interval(

@@ -35,7 +35,7 @@ def test_a_curve_is_the_functions(flags, smoother):
     assert low == pytest.approx(result.confidence_interval(simultaneous=True).low)
 
 
-@pytest.mark.parametrize("flags", [[], ["--bayes"], ["--kind", "error"]])
+@pytest.mark.parametrize("flags", [[], ["--bayes"], ["--kind", "error"], ["--baseline", 0]])
 def test_a_curve_is_drawn(tmp_path, flags):
     outcome = run(*CURVE, "--grid", "0,50,100", "--plot", tmp_path / "curve.png", *flags)
     assert outcome.exit_code == 0, outcome.output
@@ -63,6 +63,10 @@ def test_a_prior(likelihood):
         ([*CURVE, "--grid", "0:100"], "0:100:11"),
         ([*CURVE, "--bayes", "--kind", "error"], "kind"),
         (["curve", CHOLESTEROL, "compliance", "decrese"], "decrease"),
+        ([*CURVE, "--kind", "error"], "Add --plot"),
+        (["curve", CHOLESTEROL, "compliance", "Compliance"], "two different columns"),
+        (["interval", CD4, "--likelihood", "abc"], "Add --prior"),
+        (["interval", CD4, "--prior", "gamma:2,3"], "gamma:a,loc,scale"),
         (["interval", CD4, "--prior", "nrom:0,1"], "norm"),
         (["interval", CD4, "--prior", "beta:1"], "beta:a,b,loc,scale"),
         (["interval", CD4, "--prior", "norm:0,1", "--bayes"], "not both"),

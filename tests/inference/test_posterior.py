@@ -70,6 +70,42 @@ class TestBayesianBootstrap:
     def test_pseudo_counts(self, data, counts, shapes):
         assert_law(bayes(data, "mean", pseudo_counts=counts).draws, stats.beta(*shapes))
 
+    def test_pseudo_counts_fill_a_two_by_two_table(self):
+        draws = bayes(np.zeros((10, 2)), "mean", pseudo_counts=0.5).draws
+        assert_law(draws[:, 1], stats.beta(1, 11))
+
+    def test_pseudo_counts_on_continuous_data_are_refused(self):
+        """They would count each buyer again, and nearly double this mean."""
+        revenue = np.append(np.zeros(170), np.arange(1, 31))
+        with pytest.raises(ValueError, match="30 of 31 distinct values"):
+            bayes(revenue, "mean", pseudo_counts=1)
+
+    def test_data_far_from_zero_are_no_point(self):
+        assert bayes(1e12 + HOURS / 1000, "mean").notes == ()
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ({"cluster": np.arange(12) % 3}, "3 clusters are few"),
+            ({"strata": np.arange(12) > 0}, "stratum of one"),
+            ({"n_resamples": 20}, "most extreme"),
+        ],
+    )
+    def test_a_posterior_that_is_too_narrow_says_so(self, options, message):
+        with pytest.warns(bw.BootstrapWarning, match=message):
+            bayes(HOURS, "mean", **options).credible_interval()
+
+    @quiet
+    def test_no_lift_over_a_baseline_of_zero(self):
+        with pytest.raises(ValueError, match="relative=False"):
+            bayes({"a": [0, 0, 0], "b": [1, 2]}, "mean").contrast("a", relative=True)
+
+    def test_a_null_for_each_component(self):
+        posterior = bayes(CD4, "mean")
+        expected = [posterior["baseline"].sf(3), posterior["oneyear"].sf(4)]
+        assert posterior.to_dict(null=[3, 4])["p_above"] == expected
+        assert "P(> null)" in posterior.summary(null=[3, 4])
+
     def test_a_point_posterior_is_pointed_out(self):
         with pytest.warns(bw.BootstrapWarning) as caught:
             bayes([0] * 10, "mean")
@@ -163,6 +199,10 @@ class TestImpliedLikelihood:
             posterior = result.posterior(stats.norm(1000, 10))
         assert posterior.icdf(0.001) > result.replicates.max()
 
+    def test_a_kernel_density_as_prior(self):
+        result, kernel = boot(CD4, "corr"), stats.gaussian_kde([0.3, 0.5, 0.6])
+        assert result.posterior(kernel.pdf).mean() == pytest.approx(result.posterior(kernel).mean())
+
     def test_any_form_of_prior(self):
         result = boot(CD4, "corr")
         priors = PRIOR, stats.Normal(mu=0.5, sigma=0.1), lambda r: np.exp(-50 * (r - 0.5) ** 2)
@@ -174,6 +214,9 @@ class TestImpliedLikelihood:
         [
             (stats.poisson(3), "continuous"),
             (0.5, "continuous"),
+            (stats.beta, "with its parameters"),
+            (stats.Normal, "with its parameters"),
+            (stats.norm([0, 1]), "one continuous"),
             (lambda r: -1.0, "negative"),
             (stats.uniform(2, 1), "0 wherever"),
         ],

@@ -24,6 +24,8 @@ def updater(prior: str | None, likelihood: str, bayes: bool) -> Callable[[Any], 
     """From a result to its posterior under the prior, if one was given."""
     method = choose("likelihood", likelihood, ("bca", "abc"))
     if prior is None:
+        if method != "bca":
+            raise ValueError("--likelihood is what a prior is multiplied by. Add --prior.")
         return lambda result: result
     if bayes:
         raise ValueError(
@@ -42,7 +44,8 @@ def _distribution(text: str) -> Any:
     family = getattr(stats, name)
     try:
         law = family(*map(float, settings.split(",")))
-        if law.support()[0] < law.support()[1]:
+        # One number after the shapes would be loc, where most people mean a scale or a rate.
+        if len(law.args) != family.numargs + 1 and law.support()[0] < law.support()[1]:
             return law
     except (TypeError, ValueError):
         pass

@@ -10,9 +10,9 @@ import numpy as np
 from bootwise.arrays import Array, Floats
 from bootwise.data.design import Design
 from bootwise.data.factors import factorize
-from bootwise.data.table import Table
 
 MAX_PSEUDO_ROWS = 1_000_000
+_MOST_SEEN_ONCE = 10
 
 
 def add_pseudo_counts(design: Design, columns: Sequence[Hashable], given: Any) -> Design:
@@ -20,7 +20,7 @@ def add_pseudo_counts(design: Design, columns: Sequence[Hashable], given: Any) -
     if design.cluster is not None:
         raise ValueError("pseudo_counts apply to rows. With cluster, also pass per_cluster.")
     table = design.table
-    categories, counts = _categories(table, columns, given)
+    categories, counts = _categories(design, columns, given)
     keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
     cells = factorize(keys).per_level(np.arange(table.n_rows)) if keys else np.zeros(1, np.int64)
     if len(cells) * len(counts) > MAX_PSEUDO_ROWS:
@@ -47,9 +47,10 @@ def _is_count(value: Any) -> bool:
 
 
 def _categories(
-    table: Table, columns: Sequence[Hashable], given: Any
+    design: Design, columns: Sequence[Hashable], given: Any
 ) -> tuple[list[Array], Floats]:
     """Each column's value in each category, and the categories' pseudo-counts."""
+    table = design.table
     counts = list(given.values()) if isinstance(given, Mapping) else [given]
     if not counts or not all(map(_is_count, counts)):
         raise ValueError(
@@ -63,13 +64,27 @@ def _categories(
         categories = [np.array(values) for values in zip(*keys, strict=True)]
         for name, values in zip(columns, categories, strict=True):
             if table.is_numeric(name) != (values.dtype.kind in "biuf"):
+                kind = "numbers" if table.is_numeric(name) else "text"
                 raise ValueError(
-                    f"The categories of pseudo_counts are unlike {table.describe(name)}."
+                    f"The keys of pseudo_counts must be {kind}, as in {table.describe(name)}."
                 )
-    elif len(columns) == 1 and table.is_numeric(columns[0]) and table.is_binary(columns[0]):
-        categories = [np.array([0, 1], table.values(columns[0]).dtype)]
+    elif len(columns) <= 2 and all(
+        table.is_numeric(name) and table.is_binary(name) for name in columns
+    ):
+        cells = np.indices([2] * len(columns)).reshape(len(columns), -1)
+        categories = [
+            own.astype(table.values(name).dtype) for own, name in zip(cells, columns, strict=True)
+        ]
     else:
         seen = [table.values(name) for name in columns]
-        rows = factorize(seen).per_level(np.arange(table.n_rows))
+        distinct = factorize(seen)
+        once = np.count_nonzero(np.bincount(distinct.codes, design.frequencies) == 1)
+        if given and once > max(_MOST_SEEN_ONCE, distinct.size / 2):
+            raise ValueError(
+                f"pseudo_counts are for discrete data, but {once:,} of {distinct.size:,} distinct "
+                "values were seen only once. Adding to each would count them again, and shift or "
+                "narrow the posterior. Leave pseudo_counts out."
+            )
+        rows = distinct.per_level(np.arange(table.n_rows))
         categories = [each[rows] for each in seen]
     return categories, np.resize(np.array(counts, dtype=np.float64), len(categories[0]))

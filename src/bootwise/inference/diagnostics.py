@@ -39,14 +39,17 @@ def diagnose(evidence: Evidence, unit: str) -> list[str]:
         )
     elif side := edge_side(evidence):
         found.append(_at_edge(evidence, side))
-    found += dependent.cautions(evidence)
+    sound = "'auto' interval" if evidence.plan else "'auto' and 'studentized' intervals"
+    effect = f"the standard error is too small, and all but the {sound} are too short"
+    return found + dependent.cautions(evidence) + scarcity(evidence, unit, effect)
+
+
+def scarcity(evidence: Evidence, unit: str, effect_of_few: str) -> list[str]:
+    """Where there are too few units to vary."""
+    found = []
     fewest = min(leaf.n_units for leaf in evidence.component.leaves())
     if unit == "cluster" and fewest < _FEW_CLUSTERS:
-        sound = "'auto' interval" if evidence.plan else "'auto' and 'studentized' intervals"
-        found.append(
-            f"{fewest} clusters are few: the standard error is too small, and all but the {sound} "
-            "are too short."
-        )
+        found.append(f"{fewest} clusters are few: {effect_of_few}.")
     if lone := sum(job.units.n_lone for job in evidence.jobs.values()):
         found.append(
             f"A stratum of one {unit} contributes no variance, so the error is too small. Merge "

@@ -49,23 +49,33 @@ class Prior:
     """A SciPy distribution of either generation, or a density that need not integrate to 1."""
 
     def __init__(self, given: Any) -> None:
-        is_discrete = hasattr(given, "pmf") and not hasattr(given, "logpdf")
-        if is_discrete or not (hasattr(given, "logpdf") or callable(given)):
-            raise TypeError(
-                "The prior must be a continuous SciPy distribution, such as "
-                f"scipy.stats.norm(0.5, 0.1), or a density function; not {given!r:.60}."
-            )
         self._given = given
         self._icdf: Callable[[Floats], Floats] | None = getattr(
             given, "icdf", getattr(given, "ppf", None)
         )
+        if not self._is_one_density():
+            raise TypeError(
+                "The prior must be one continuous SciPy distribution with its parameters, such as "
+                f"scipy.stats.norm(0.5, 0.1), or a density function; not {type(given).__name__}."
+            )
+
+    def _is_one_density(self) -> bool:
+        given = self._given
+        if self._icdf is None:
+            return hasattr(given, "logpdf") or callable(given)
+        try:
+            median = self._icdf(np.array(0.5))
+        except TypeError:  # a family, without its parameters
+            return False
+        has_atom = hasattr(given, "pmf") and np.any(given.pmf(median) > 0)
+        return hasattr(given, "logpdf") and np.ndim(median) == 0 and not has_atom
 
     def log_density(self, theta: Floats) -> Floats:
         with np.errstate(all="ignore"):
             if hasattr(self._given, "logpdf"):
                 logs = np.asarray(self._given.logpdf(theta), dtype=np.float64)
             else:
-                logs = np.log([float(self._given(each)) for each in theta])
+                logs = np.log([np.asarray(self._given(each), float).item() for each in theta])
         if np.isnan(logs).any():
             raise ValueError(
                 f"The prior's density is negative or not a number at {theta[np.isnan(logs)][0]:g}. "

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from bootwise.inference.interval import ConfidenceInterval, Tails, pooled, shape
 from bootwise.inference.labels import Labels
 from bootwise.inference.marginals import Drawn, Gridded, Marginal, shortest_interval
 from bootwise.inference.report import Report, Row
+from bootwise.inference.resampled import beyond_ranks
 from bootwise.inference.simultaneous import JointTails, rank_depths
 from bootwise.inference.tables import Provenance, as_frame, plain_columns
 from bootwise.messages import choose, warn
@@ -41,6 +43,7 @@ class Posterior:
     _provenance: Provenance
     _source: str
     _n_resamples: int
+    _cautions: Sequence[str]  # about the data, whatever is made of them
 
     def _each(self, function: Callable[[Marginal], Any]) -> Any:
         values = [np.asarray(function(each)) for each in self._marginals]
@@ -135,12 +138,18 @@ class Posterior:
             ),
             strict=True,
         )
+        findings = [
+            beyond_ranks(tails.alpha, each.distribution.size) if isinstance(each, Drawn) else []
+            for each in self._marginals
+        ]
+        for note in (notes := pooled(findings, self._labels)):
+            warn(note)
         return ConfidenceInterval.create(
             shaped(low, self._labels),
             shaped(high, self._labels),
             **tails.details,
             method=method,
-            notes=(),
+            notes=tuple(notes),
         )
 
     def __getitem__(self, label: Hashable) -> "Posterior":
@@ -173,6 +182,9 @@ class Posterior:
             for b, a in pairs
         ]
         curves = [own and Curve(own.names) for own in (self._curves[b] for b, _ in pairs)]
+        for name, (_, a) in zip(labels.names, pairs, strict=True):
+            if relative and not draws[a].any():
+                raise ValueError(f"The baseline of {name!r} is 0. Use relative=False.")
         marginals = list(map(Drawn, changes))
         return replace(
             self, _marginals=marginals, _n_units=sizes, _labels=labels, _curves=curves
@@ -191,7 +203,8 @@ class Posterior:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was found to weaken this posterior; each was also given as a warning."""
-        return tuple(pooled([_diagnose(each) for each in self._marginals], self._labels))
+        found = pooled([_diagnose(each) for each in self._marginals], self._labels)
+        return (*self._cautions, *found)
 
     def _checked(self) -> "Posterior":
         for name, each in zip(self._labels.names, self._marginals, strict=True):
@@ -206,7 +219,7 @@ class Posterior:
         level: float = 0.95,
         method: str = "equal-tailed",
         *,
-        null: float | None = None,
+        null: Any = None,
         **options: Any,
     ) -> dict[str, list[Any]]:
         """The summaries as columns of plain values. `options` go to `credible_interval`.
@@ -217,7 +230,14 @@ class Posterior:
         summaries = {"mean": self.mean(), "std": self.std()}
         counts = self._n_units, self._n_resamples, self.n_failed
         columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
-        return columns if null is None else columns | {"p_above": np.ravel(self.sf(null)).tolist()}
+        return columns if null is None else columns | {"p_above": self._above(null)}
+
+    def _above(self, null: ArrayLike) -> list[float]:
+        nulls = as_numbers(null, "null").ravel()
+        if len(nulls) not in (1, len(self._marginals)):
+            raise ValueError(f"null must be a number, or one for each component: {null!r:.60}.")
+        pairs = zip(self._marginals, np.resize(nulls, len(self._marginals)), strict=True)
+        return [1 - float(each.cdf(np.array(value))) for each, value in pairs]
 
     def to_frame(self, level: float = 0.95, method: str = "equal-tailed", **options: Any) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
@@ -235,28 +255,28 @@ class Posterior:
         level: float = 0.95,
         method: str = "equal-tailed",
         *,
-        null: float | None = None,
+        null: Any = None,
         **options: Any,
     ) -> str:
         """The printed table, for any interval."""
         return self._report(self.credible_interval(level, method, **options), null=null).text()
 
     def _report(
-        self, interval: ConfidenceInterval, most: int | None = None, null: float | None = None
+        self, interval: ConfidenceInterval, most: int | None = None, null: Any = None
     ) -> Report:
         rows = []
         ends = np.reshape(interval, (2, -1)).T.tolist()
-        for name, each, n, (low, high) in zip(
-            self._labels.names[:most], self._marginals, self._n_units, ends, strict=False
+        chances = [None] * len(ends) if null is None else self._above(null)
+        for name, each, n, (low, high), above in zip(
+            self._labels.names[:most], self._marginals, self._n_units, ends, chances, strict=False
         ):
             mean, std = each.moments
             noise = std / math.sqrt(len(each.draws)) if isinstance(each, Drawn) else 0.0
-            above = None if null is None else 1 - float(each.cdf(as_numbers(null, "null")))
             # At 2.5% a normal quantile is 2.7 times as noisy as the mean.
             details = interval.method, n, each.n_failed, [2.7 * noise] * 2, noise, above
             rows.append(Row(name, mean, std, None, low, high, *details))
         heading = f"{Tails.of_interval(interval)} of the posterior, from {self._source}"
-        titles = "mean", "sd", f"P(> {null or 0:g})"
+        titles = "mean", "sd", f"P(> {null:g})" if isinstance(null, Real) else "P(> null)"
         return self._provenance.report(heading, self._labels, rows, self.notes, titles)
 
     def __repr__(self) -> str:
@@ -285,7 +305,7 @@ def _diagnose(marginal: Marginal) -> list[str]:
         ]
     found = failures(marginal.n_failed, len(marginal.draws))
     mean, std = marginal.moments
-    if std <= 1e-13 * abs(mean):
+    if std <= 1e-15 * abs(mean) < math.inf:
         found.append(
             "The data show no variation, and values that were never seen get no weight, so the "
             "posterior is a point. For discrete data, give them some with pseudo_counts."

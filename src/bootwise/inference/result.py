@@ -316,12 +316,14 @@ class BootstrapResult:
             Gridded(own, likelihood, frozenset(each.jobs))
             for likelihood, each in zip(likelihoods, self._evidence, strict=True)
         ]
-        return self._as_posterior(grids, f"a prior and the {method.lower()} likelihood")
+        return self._as_posterior(grids, f"a prior and the {method.lower()} likelihood", self.notes)
 
-    def _as_posterior(self, marginals: Sequence[Marginal], source: str) -> Posterior:
+    def _as_posterior(
+        self, marginals: Sequence[Marginal], source: str, cautions: Sequence[str]
+    ) -> Posterior:
         sizes = [each.n_units for each in self._evidence]
         curves = [each.traits.curve for each in self._evidence]
-        details = self._labels, self._provenance, source, self.n_resamples
+        details = self._labels, self._provenance, source, self.n_resamples, cautions
         return Posterior(marginals, sizes, curves, *details)._checked()
 
     def standard_error_table(self, sizes: Sequence[int] | None = None) -> dict[int, Any]:
