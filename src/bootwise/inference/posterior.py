@@ -139,7 +139,9 @@ class Posterior:
             strict=True,
         )
         findings = [
-            beyond_ranks(tails.alpha, each.distribution.size) if isinstance(each, Drawn) else []
+            beyond_ranks(tails.alpha, each.distribution.size)
+            if isinstance(each, Drawn) and each.moments[1] > 0
+            else []
             for each in self._marginals
         ]
         for note in (notes := pooled(findings, self._labels)):

@@ -12,7 +12,7 @@ from bootwise.inference.limits import Limits
 
 Levels = Callable[[Floats], Floats]
 
-_TRUSTED_TAIL = 0.01
+_SHOULDER, _TRUSTED_TAIL = 0.1, 0.01
 _FARTHEST_SCORE = 5.0
 _EXTREME = (
     "A limit rests on the most extreme replicate, so the interval is too short for its level. "
@@ -45,25 +45,25 @@ def at_levels(
 
 
 def continued(limits: Limits, evidence: Evidence) -> Limits:
-    """Past the 1st and 99th percentiles, go on from the median in step with the normal score.
+    """Past the 1st and 99th percentiles, go on in a straight line against the normal score.
 
     A simultaneous band can ask for a level of 1e-5, where a single replicate would set it.
     """
     levels, own = limits.levels, evidence.distribution
     assert levels is not None
-    median = own.quantile(np.array([0.5]))
-
-    def trusted(alpha: Floats) -> Floats:
-        return levels(alpha).clip(_TRUSTED_TAIL, 1 - _TRUSTED_TAIL)
+    near, far = -ndtri([_SHOULDER, _TRUSTED_TAIL])  # the slope is taken between these
 
     def at(alpha: Floats) -> Floats:
-        z = np.abs(ndtri(levels(alpha))).clip(max=_FARTHEST_SCORE)
-        beyond, inner = np.maximum(z / -ndtri(_TRUSTED_TAIL) - 1, 0), own.quantile(trusted(alpha))
-        return evidence.origin + (inner + beyond * (inner - median))
+        asked = levels(alpha)
+        start, end = (own.quantile(asked.clip(p, 1 - p)) for p in (_SHOULDER, _TRUSTED_TAIL))
+        beyond = np.abs(ndtri(asked)).clip(far, _FARTHEST_SCORE) - far
+        return evidence.origin + (end + beyond * (end - start) / (far - near))
 
     def cautions(alpha: Floats) -> list[str]:
         others = [each for each in limits.cautions(alpha) if each != _EXTREME]
-        return others or beyond_ranks(trusted(alpha), own.size)
+        return others or beyond_ranks(
+            levels(alpha).clip(_TRUSTED_TAIL, 1 - _TRUSTED_TAIL), own.size
+        )
 
     return replace(limits, at=at, cautions=cautions)
 
