@@ -20,9 +20,11 @@ benchmark: .venv/installed
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/dependent_speed.py
 
 coverage-study: .venv/installed
 	$(BIN)/python benchmarks/coverage_study.py
+	$(BIN)/python benchmarks/dependent_coverage.py
 
 clean:
 	rm -rf .venv build

@@ -51,7 +51,24 @@ def test_identical_sequences_get_chance_support(builder, block):
         for method in ("au", "two-level"):
             with pytest.warns(bw.BootstrapWarning, match="Only a tie"):
                 assert tree.confidence(list(pair), method).confidence == tree.support(list(pair))
-    assert "only a tie made this group" in str(tree)
+    assert "Only a tie" in str(tree)
+    assert len(tree.consensus("greedy").unresolved) == 1
+
+
+def test_a_group_that_parts_identical_sequences_is_marked_on_an_edge_with_length():
+    sites = ["c"] * 7 + ["d"] * 11 + [""] * 100
+    tree = support({name: ["AG"[name in site] for site in sites] for name in "abcd"})
+    (group,) = tree.splits
+    assert tree.lengths[group] > 0
+    assert tree.unresolved == {group}
+
+
+def test_a_fragment_that_matches_several_sequences_makes_no_tie():
+    sites = ["ab"] * 9 + ["de"] * 9 + ["ac"] * 2 + [""] * 40
+    sequences = {name: ["AG"[name in site] for site in sites] for name in "abcde"}
+    tree = support(sequences | {"x": "-" * 20 + "A" * 40}, distance="p")
+    assert tree.splits
+    assert not tree.unresolved
 
 
 def test_tied_distances_get_chance_support():
@@ -61,6 +78,18 @@ def test_tied_distances_get_chance_support():
     tree = support(dict.fromkeys("abcd", "ACGT"), distance=equal, n_resamples=1500)
     assert list(tree.all_splits.values()) == [near(1 / 3, 1500)] * 3
     assert tree.consensus().splits == {}
+
+
+def test_rounding_breaks_no_tie():
+    """The p distances fit a tree in which a, b and c meet at one node, but only to rounding."""
+    sites = ["c"] * 7 + ["def"] * 20 + ["ef"] * 9 + [""] * 264
+    sequences = {name: ["AG"[name in site] for site in sites] for name in "abcdef"}
+    tree = support(sequences, distance="p", n_resamples=3000)
+    assert [tree.support(list(pair)) for pair in ("ab", "ac", "bc")] == [near(1 / 3, 3000)] * 3
+
+    evenly_spaced = pd.DataFrame([[0.1, 0.2, 0.3]] * 20, columns=list("abc"))
+    result = clusters(evenly_spaced, metric="euclidean", n_resamples=3000, au=False)
+    assert result.support(["a", "b"]) == near(1 / 2, 3000)
 
 
 @pytest.mark.parametrize("metric", ["correlation", "euclidean"])
@@ -235,6 +264,9 @@ def test_resamples_with_an_undefined_distance_are_counted():
         ({"t3": None}, {}, "'t3' must be text"),
         ({}, {"block": 121}, "block of 121 sites does not fit an alignment of 120"),
         ({}, {"block": 120}, "at least 2 blocks"),
+        ({}, {"block": [range(50), range(50, 120)]}, "a dict from genes"),
+        ({}, {"block": [1, 2] * 59 + [np.nan] * 2}, "Site 119 .* no label"),
+        ({}, {"block": ["x", "y", None] * 40}, "Site 3 .* no label"),
         ({}, {"block": [1, 2]}, "one label for each of the 120 sites"),
         ({}, {"block": {"x": range(70), "y": range(60, 120)}}, "'x' and 'y' overlap"),
         ({}, {"block": {"x": range(50), "y": range(60, 120)}}, "Site 51"),
@@ -264,12 +296,24 @@ def test_mistakes_in_an_alignment_are_named(change, options, message):
         (TABLE.assign(g=np.nan), "'g' has no values"),
         (TABLE.assign(g=np.inf), "'g' has an infinite value"),
         (TABLE.rename(columns={"b": "a"}), "'a'"),
+        (dict(TABLE) | {"g": TABLE.a[::-1]}, "'g' have different pandas indexes"),
+        (dict(TABLE) | {"g": [1, 2]}, "'g' has 2"),
         (np.zeros((3, 6000)), "objects='rows'"),
     ],
 )
 def test_mistakes_in_a_table_are_named(table, message):
     with pytest.raises((ValueError, TypeError), match=message):
         clusters(table)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_letters_is_refused(frame):
+    with pytest.raises(TypeError, match="its rows or its columns"):
+        support(frame({name: list(letters) for name, letters in SEQUENCES.items()}))
+
+
+def test_a_number_can_name_the_outgroup():
+    assert support(dict(enumerate(SEQUENCES.values()))).to_newick(outgroup=3).startswith("(3:")
 
 
 def test_mistakes_in_a_question_are_named():
@@ -303,6 +347,13 @@ def test_the_picture_has_each_support_beside_its_own_taxa():
         assert max(rows) - min(rows) == len(group) - 1
         assert min(rows) < text.xy[1] < max(rows)
         assert text.get_text() == f"{100 * share:.0f}"
+    pyplot.close(ax.figure)
+
+
+def test_the_scale_has_no_negative_lengths():
+    ax = support().plot(measures=["support", "transfer"])
+    ax.figure.canvas.draw()
+    assert ax.get_xticks().min() == 0
     pyplot.close(ax.figure)
 
 
