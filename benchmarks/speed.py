@@ -3,27 +3,22 @@
 Usage: python benchmarks/speed.py [largest n]
 """
 
-import os
+from timing import timed  # isort: skip
 
-for _name in ("OPENBLAS", "OMP", "NUMBA", "RAYON"):
-    os.environ[f"{_name}_NUM_THREADS"] = "1"
-os.environ["POLARS_MAX_THREADS"] = "1"
+import math
+import sys
+import warnings
+from functools import partial
 
-import math  # noqa: E402
-import sys  # noqa: E402
-import time  # noqa: E402
-import warnings  # noqa: E402
-from functools import partial  # noqa: E402
+import numpy as np
+import pandas as pd
+import rapidstats
+from arch.bootstrap import IIDBootstrap
+from coverage_settings import PLAIN
+from foostrap import foostrap
+from scipy import stats
 
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-import rapidstats  # noqa: E402
-from arch.bootstrap import IIDBootstrap  # noqa: E402
-from coverage_settings import PLAIN  # noqa: E402
-from foostrap import foostrap  # noqa: E402
-from scipy import stats  # noqa: E402
-
-import bootwise as bw  # noqa: E402
+import bootwise as bw
 
 RESAMPLES = {20: 9999, 150: 9999, 1000: 9999, 10**4: 9999, 10**5: 999, 10**6: 199, 10**7: 99}
 STATISTICS = ("mean", "std", "ratio", "corr", "median")
@@ -71,16 +66,6 @@ def peers(name, n, method):
         found |= {"SciPy": with_scipy, "arch": with_arch}
         found |= {"rapidstats": with_rapidstats} if name == "mean" else {}
     return found
-
-
-def timed(call, budget=0.25):
-    """The least CPU time over as many calls as fit the budget, and the answer."""
-    times = []
-    while sum(times) < budget:
-        start = time.process_time()
-        answer = call()
-        times.append(time.process_time() - start)
-    return min(times), answer
 
 
 def fastest_peer(data, name, method, count):
