@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test benchmark coverage-study clean
+.PHONY: demo test docs benchmark coverage-study clean
 
 demo: .venv/installed
 	mkdir -p build
@@ -13,6 +13,10 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto
+	$(MAKE) docs
+
+docs: .venv/installed
+	$(BIN)/sphinx-build -q -W --keep-going docs build/site
 
 benchmark: .venv/installed
 	$(BIN)/pip install -q --group peers
@@ -28,5 +32,5 @@ clean:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q "pip>=25.1"
-	$(BIN)/pip install -q -e ".[all]" --group dev
+	$(BIN)/pip install -q -e ".[all]" --group dev --group docs
 	touch $@

@@ -43,7 +43,9 @@ def median(x):
 
 def groups(statistic):
     labels = np.array([f"store {number}" for number in range(10_000)], dtype=object)
-    frame = pd.DataFrame({"store": RNG.permutation(labels.repeat(50)), "x": RNG.gamma(2, size=500_000)})
+    frame = pd.DataFrame(
+        {"store": RNG.permutation(labels.repeat(50)), "x": RNG.gamma(2, size=500_000)}
+    )
     return (
         frame,
         partial(ours, statistic=statistic.__name__, by="store"),
@@ -53,7 +55,9 @@ def groups(statistic):
 
 def clusters():
     user = RNG.permutation(np.arange(10**6).repeat(3))
-    frame = pd.DataFrame({"user": np.char.add("u", user.astype(str)), "x": RNG.gamma(2, size=len(user))})
+    frame = pd.DataFrame(
+        {"user": np.char.add("u", user.astype(str)), "x": RNG.gamma(2, size=len(user))}
+    )
 
     def peer():
         totals = frame.groupby("user", sort=False).x.agg(["sum", "count"])
@@ -79,7 +83,9 @@ def components():
     x = RNG.gamma(2, size=(1000, 1000))
 
     def peer():
-        counts = [np.bincount(RNG.integers(len(x), size=len(x)), minlength=len(x)) for _ in range(B)]
+        counts = [
+            np.bincount(RNG.integers(len(x), size=len(x)), minlength=len(x)) for _ in range(B)
+        ]
         return np.quantile(np.array(counts) @ x / len(x), [0.025, 0.975], axis=0)
 
     return pd.DataFrame(x).add_prefix("gene "), partial(ours, statistic="mean"), peer
@@ -87,7 +93,11 @@ def components():
 
 def tiny_calls():
     rows = RNG.gamma(2, size=(10_000, 30))
-    return rows, lambda rows: [ours(x, "mean") for x in rows], lambda: [plain(x, mean) for x in rows]
+    return (
+        rows,
+        lambda rows: [ours(x, "mean") for x in rows],
+        lambda: [plain(x, mean) for x in rows],
+    )
 
 
 def one_table(x, statistic, plain_statistic):
@@ -130,7 +140,9 @@ def main(part=""):
         own, loop = [timed(partial(call, form))[0] for form in forms], timed(peer)[0]
         default = timed(partial(call, data, method="auto"))[0] if len(forms) > 1 else None
         cells = [*(own + [None])[:2], loop]
-        print(name, *(f"{each:.3f}" for each in [*own, loop, loop / own[0], default or 0]), flush=True)
+        print(
+            name, *(f"{each:.3f}" for each in [*own, loop, loop / own[0], default or 0]), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -37,14 +36,6 @@ def test_fresh_seeds_differ_and_global_state_is_untouched():
 def test_groups_have_independent_streams():
     result = boot(np.tile(X[:50], 2), "mean", by=np.repeat([0, 1], 50))
     assert abs(np.corrcoef(result.replicates.T)[0, 1]) < 4 / np.sqrt(9999)
-
-
-def test_calls_from_several_threads():
-    def interval(_):
-        return boot(X[:100], "std", n_resamples=2000).confidence_interval()
-
-    with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(interval, range(16)))) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The command. Each subcommand is a thin adapter with no statistics of its own."""
 
 import gc
+import os
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from bootwise.cli.curve import curve
 from bootwise.cli.fit import fit
 from bootwise.cli.interval import interval
 from bootwise.cli.predict import predict
+from bootwise.cli.session import say
 from bootwise.cli.tree import tree
 from bootwise.cli.wild import wild
 
@@ -48,5 +50,8 @@ def main() -> None:
     gc.set_threshold(500_000)
     try:
         app(prog_name="bootwise")
+    except OSError as error:
+        say(f"Error: {error.strerror or error}. The output is not complete.")
+        os._exit(1)  # a normal exit would try to write it again
     finally:
         gc.freeze()

@@ -64,6 +64,7 @@ def session() -> Iterator[list[str]]:
         warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
         try:
             yield messages
+            sys.stdout.flush()  # so that a full disk is found now
         except (ValueError, TypeError, ImportError) as error:
             say(f"Error: {_with_flags(str(error))}")
             raise typer.Exit(2) from None

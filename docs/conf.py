@@ -1,0 +1,17 @@
+"""Settings of the manual's site, which `make docs` builds."""
+
+import bootwise
+
+project, release = "bootwise", bootwise.__version__
+extensions = [
+    "matplotlib.sphinxext.plot_directive",
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+]
+html_theme, html_show_copyright = "furo", False
+default_role = "code"
+myst_heading_anchors = 3
+autodoc_default_options = {"members": True}
+autodoc_member_order, autodoc_typehints = "bysource", "none"
+plot_formats, plot_html_show_formats = [("png", 90)], False
