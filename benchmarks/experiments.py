@@ -53,24 +53,22 @@ def by_user(table, statistic, **options):
 
 
 def rejections(name, users, trials):
-    """Of the difference and of the lift, at the 5% level."""
-    rng, pvalues = np.random.default_rng(crc32(f"{name}{users}".encode())), []
+    """How often the 95% interval leaves out 0, for the difference and for the lift."""
+    rng, found = np.random.default_rng(crc32(f"{name}{users}".encode())), []
+    arms, (statistic, options) = (2, METRICS[name]) if name in METRICS else (3, (PER_EVENT, {}))
     for _ in range(trials):
-        settings = {"n_resamples": 999, "rng": rng, "n_jobs": 1}
-        if name in METRICS:
-            statistic, options = METRICS[name]
-            result = by_user(events(rng, users), statistic, **options, **settings)
-        else:
-            result = by_user(events(rng, users, arms=3), PER_EVENT, **settings)
+        table = events(rng, arms * users, arms)
+        result = by_user(table, statistic, **options, n_resamples=999, rng=rng, n_jobs=1)
         changes = (result.contrast("A", relative=each) for each in (False, True))
-        pvalues.append([each.pvalue(simultaneous=name not in METRICS).min() for each in changes])
-    return (np.array(pvalues) < 0.05).mean(axis=0)
+        intervals = (each.confidence_interval(simultaneous=arms > 2) for each in changes)
+        found.append([((low > 0) | (high < 0)).any() for low, high in intervals])
+    return np.mean(found, axis=0)
 
 
 def size(trials=2000):
-    print("| metric | users | difference | lift |\n| --- | --: | --: | --: |")
-    for name in [*METRICS, "any of 3 metrics in 3 arms, adjusted"]:
-        for users in (200, 2000):
+    print("| metric | users in an arm | difference | lift |\n| --- | --: | --: | --: |")
+    for name in [*METRICS, "any of 3 metrics in 3 arms, simultaneous"]:
+        for users in (150, 1000):
             shares = " | ".join(f"{each:.1%}" for each in rejections(name, users, int(trials)))
             print(f"| {name} | {users:,} | {shares} |", flush=True)
 

@@ -20,15 +20,15 @@ B = 999
 RNG = np.random.default_rng(0)
 
 
-def ours(data, statistic, method="percentile", **options):
-    result = bw.bootstrap(data, statistic, n_resamples=B, rng=1, n_jobs=1, **options)
+def ours(data, statistic, method="percentile", count=B, **options):
+    result = bw.bootstrap(data, statistic, n_resamples=count, rng=1, n_jobs=1, **options)
     return result.confidence_interval(method=method)
 
 
-def plain(x, statistic):
+def plain(x, statistic, count=B):
     """`statistic` reduces axis 1, over batches that stay in the cache."""
     batch = max(1, 100_000 // x.size)
-    sizes = (min(batch, B - start) for start in range(0, B, batch))
+    sizes = (min(batch, count - start) for start in range(0, count, batch))
     values = [statistic(x[RNG.integers(len(x), size=(size, len(x)))]) for size in sizes]
     return np.quantile(np.concatenate(values), [0.025, 0.975], axis=0)
 
@@ -92,12 +92,17 @@ def components():
 
 
 def tiny_calls():
-    rows = RNG.gamma(2, size=(10_000, 30))
-    return (
-        rows,
-        lambda rows: [ours(x, "mean") for x in rows],
-        lambda: [plain(x, mean) for x in rows],
-    )
+    print("\n| the mean of 30 rows | for each call | gain on NumPy |\n| --- | --: | --: |")
+    for calls, count in ((10_000, 999), (1000, 9999)):
+        rows = RNG.gamma(2, size=(calls, 30))
+        own, loop = (
+            timed(lambda call=call, rows=rows: list(map(call, rows)))[0]
+            for call in (
+                partial(ours, statistic="mean", count=count),
+                partial(plain, statistic=mean, count=count),
+            )
+        )
+        print(f"| {calls:,} calls, B = {count} | {own / calls * 1e3:.2f} ms | {loop / own:.1f}x |")
 
 
 def one_table(x, statistic, plain_statistic):
@@ -114,35 +119,40 @@ def ratings():
     return RNG.integers(1, 6, 10**5).astype(float)
 
 
+def trimmed(x):
+    return stats.trim_mean(x, 0.1, axis=1)
+
+
 JOBS = {
     "mean in each of 10,000 groups of 50": partial(groups, mean),
     "median in each of 10,000 groups of 50": partial(groups, median),
     "mean over a million clusters with text labels": clusters,
     "mean over 10,000 strata of 10": strata,
     "means of 1,000 columns of 1,000 rows": components,
-    "10,000 calls on 30 rows": tiny_calls,
     "mean of 100,000 ratings from 1 to 5": lambda: one_table(ratings(), "mean", mean),
     "median of 100,000 ratings": lambda: one_table(ratings(), "median", median),
     "trimmed mean of 100,000 rows": lambda: one_table(
-        RNG.gamma(2, size=10**5), bw.stats.trimmed_mean(0.1), partial(stats.trim_mean, proportiontocut=0.1, axis=1)
+        RNG.gamma(2, size=10**5), bw.stats.trimmed_mean(0.1), trimmed
     ),
-    "Spearman's correlation of 10,000 rows": lambda: one_table(RNG.gamma(2, size=(10**4, 2)), "spearman", spearman),
-}  # fmt: skip
+    "Spearman's correlation of 10,000 rows": lambda: one_table(
+        RNG.gamma(2, size=(10**4, 2)), "spearman", spearman
+    ),
+}
 
 
 def main(part=""):
-    print("| job, B = 999 | pandas | Polars | NumPy loop | gain | default interval |")
-    print("| --- | --: | --: | --: | --: | --: |")
+    print(f"| job, B = {B} | pandas | Polars | gain on NumPy | the default interval |")
+    print("| --- | --: | --: | --: | --: |")
     for name in (name for name in JOBS if part in name):
-        data, call, peer = JOBS[name]()
-        forms = [data, pl.from_pandas(data)] if isinstance(data, pd.DataFrame) else [data]
-        call(data[:100] if "groups" not in name else data[data.store == "store 1"])  # compile
-        own, loop = [timed(partial(call, form))[0] for form in forms], timed(peer)[0]
-        default = timed(partial(call, data, method="auto"))[0] if len(forms) > 1 else None
-        cells = [*(own + [None])[:2], loop]
+        frame, call, peer = JOBS[name]()
+        call(frame[frame.store == "store 1"] if "store" in frame else frame[:100])  # compile
+        own, polars = (timed(partial(call, form))[0] for form in (frame, pl.from_pandas(frame)))
+        gain, default = timed(peer)[0] / own, timed(partial(call, frame, method="auto"))[0]
         print(
-            name, *(f"{each:.3f}" for each in [*own, loop, loop / own[0], default or 0]), flush=True
+            f"| {name} | {own:.3f} s | {polars:.3f} s | {gain:.1f}x | {default:.3f} s |", flush=True
         )
+    if part in "tiny calls":
+        tiny_calls()
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ EVENTS = events(np.random.default_rng(0), 600, arms=3)
 def test_a_true_null_is_rejected_once_in_twenty(metric):
     trials = 400
     noise = np.sqrt(0.05 * 0.95 / trials)
-    assert rejections(metric, 300, trials) == pytest.approx([0.05] * 2, abs=Z * noise)
+    assert rejections(metric, 150, trials) == pytest.approx([0.05] * 2, abs=Z * noise)
 
 
 @quiet
