@@ -86,6 +86,11 @@ def region_confidence(
     check_memory(count, 1)
     if not (callable(in_region) or isinstance(in_region, Function | Weighted)):
         raise TypeError(f"in_region must be a function of the data, not {in_region!r:.60}.")
+    if not isinstance(scheme, Parametric | None):
+        raise TypeError(
+            f"scheme must be bw.schemes.Parametric or None, not {scheme!r:.60}. For dependent "
+            "rows, pass cluster=, or an estimate with its covariance= from bw.bootstrap."
+        )
     options = DataOptions(columns, None, paired, strata, cluster, nan_policy=nan_policy)
     runner, stream = Runner(1, progress), Stream.from_seed(seed)
     if covariance is None:
@@ -144,7 +149,8 @@ def _of_rows(
     if built.dataset.n_dropped:
         warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
     (job,) = built.jobs
-    if scheme is not None and job.model is not None:
+    if scheme is not None:
+        assert job.model is not None
         return ModelWorld(scheme, job.model), job.evaluate, job.estimate
     if takes_weights:
         return RowWorld(job.units, whole=False), job.evaluate, job.estimate
@@ -177,6 +183,12 @@ def _of_estimate(data: Any, in_region: Any, covariance: ArrayLike) -> _Setup:
             "With covariance, data must be a vector of k numbers and covariance a k by k matrix, "
             f"but their shapes are {estimate.shape} and {matrix.shape}."
         )
+    labels = data.index if hasattr(data, "iloc") else None
+    if labels is not None and not all(map(labels.equals, getattr(covariance, "axes", ()))):
+        raise ValueError(
+            "The estimate and its covariance have different labels. Match them by label with "
+            "covariance.loc[estimate.index, estimate.index], or by position with .to_numpy()."
+        )
     if not (np.isfinite(estimate).all() and np.isfinite(matrix).all()):
         raise ValueError("The estimate and its covariance must hold finite numbers only.")
     # On the scale of correlations one tolerance serves numbers in any units.
@@ -187,8 +199,13 @@ def _of_estimate(data: Any, in_region: Any, covariance: ArrayLike) -> _Setup:
         raise ValueError("covariance must be symmetric and positive semidefinite.")
     answer = _single(in_region)
 
+    def as_given(numbers: Floats) -> Any:
+        if labels is None:
+            return numbers.reshape(estimate.shape)[()]
+        return type(data)(numbers, index=labels, copy=False)
+
     def evaluate(batch: Floats) -> Floats:
-        values = [answer(own.reshape(estimate.shape)[()]) for own in batch.T.copy()]
+        values = [answer(as_given(own)) for own in batch.T.copy()]
         return np.array(values, dtype=np.float64).reshape(1, -1)
 
     root = spreads[:, None] * axes * np.sqrt(variances.clip(0))
