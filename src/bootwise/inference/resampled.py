@@ -12,6 +12,8 @@ from bootwise.inference.limits import Limits
 
 Levels = Callable[[Floats], Floats]
 
+_SHOULDER, _TRUSTED_TAIL = 0.1, 0.01
+_FARTHEST_SCORE = 5.0
 _EXTREME = (
     "A limit rests on the most extreme replicate, so the interval is too short for its level. "
     "Use more resamples, or a lower confidence level."
@@ -40,6 +42,30 @@ def at_levels(
         own.size,
         levels,
     )
+
+
+def continued(limits: Limits, evidence: Evidence) -> Limits:
+    """Past the 1st and 99th percentiles, go on in a straight line against the normal score.
+
+    A simultaneous band can ask for a level of 1e-5, where a single replicate would set it.
+    """
+    levels, own = limits.levels, evidence.distribution
+    assert levels is not None
+    near, far = -ndtri([_SHOULDER, _TRUSTED_TAIL])  # the slope is taken between these
+
+    def at(alpha: Floats) -> Floats:
+        asked = levels(alpha)
+        start, end = (own.quantile(asked.clip(p, 1 - p)) for p in (_SHOULDER, _TRUSTED_TAIL))
+        beyond = np.abs(ndtri(asked)).clip(far, _FARTHEST_SCORE) - far
+        return evidence.origin + (end + beyond * (end - start) / (far - near))
+
+    def cautions(alpha: Floats) -> list[str]:
+        others = [each for each in limits.cautions(alpha) if each != _EXTREME]
+        return others or beyond_ranks(
+            levels(alpha).clip(_TRUSTED_TAIL, 1 - _TRUSTED_TAIL), own.size
+        )
+
+    return replace(limits, at=at, cautions=cautions)
 
 
 def standard(evidence: Evidence) -> Limits:
