@@ -16,7 +16,11 @@ import bootwise as bw
 
 X, GRID = np.linspace(-1, 1, 200), np.linspace(-1, 1, 50)
 TRUTH = X**3 - X
-NOISE = {"equal": 0.3, "unequal": 0.1 + 0.4 * np.abs(X)}
+NOISE = {
+    "normal": lambda rng: rng.normal(0, 0.3, len(X)),
+    "unequal variances": lambda rng: rng.normal(0, 0.1 + 0.4 * np.abs(X)),
+    "exponential": lambda rng: rng.exponential(0.3, len(X)) - 0.3,
+}
 
 
 def cubic(*means):
@@ -44,7 +48,7 @@ def held(fit, noise, trials, resamples=499):
     rng, hits = np.random.default_rng(crc32(f"{fit}{noise}".encode())), []
     target = bw.bootstrap(np.column_stack([X, TRUTH]), FITS[fit], n_resamples=9).estimate
     for _ in range(trials):
-        data = np.column_stack([X, TRUTH + NOISE[noise] * rng.normal(size=len(X))])
+        data = np.column_stack([X, TRUTH + NOISE[noise](rng)])
         result = bw.bootstrap(data, FITS[fit], n_resamples=resamples, rng=rng, n_jobs=1)
         bands = (result.confidence_interval(simultaneous=each) for each in (False, True))
         hits.append([((low <= target) & (target <= high)).all() for low, high in bands])
@@ -54,8 +58,8 @@ def held(fit, noise, trials, resamples=499):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    print("| fit | variances | pointwise | simultaneous |\n| --- | --- | --: | --: |")
+    print("| fit | noise | pointwise | simultaneous |\n| --- | --- | --: | --: |")
     for name in FITS:
-        for variances in NOISE:
-            shares = " | ".join(f"{each:.1%}" for each in held(name, variances, count))
-            print(f"| {name} | {variances} | {shares} |", flush=True)
+        for noise in NOISE:
+            shares = " | ".join(f"{each:.1%}" for each in held(name, noise, count))
+            print(f"| {name} | {noise} | {shares} |", flush=True)

@@ -5,6 +5,8 @@ import pytest
 from experiments import PER_EVENT, by_user, events, rejections
 from support import Z, assert_error, quiet
 
+import bootwise as bw
+
 EVENTS = events(np.random.default_rng(0), 600, arms=3)
 
 
@@ -36,3 +38,23 @@ def test_a_user_in_two_arms_is_one_unit():
     change = by_user(table, "mean", paired=True, rng=1).contrast("A")["B"]
     assert change.n_units == 50
     assert_error(change, gain.std() / np.sqrt(50))
+
+
+@quiet
+@pytest.mark.parametrize("how", ["sum", "mean", "any"])
+@pytest.mark.parametrize("statistic", ["mean", "std", bw.stats.quantile(0.95)])
+@pytest.mark.parametrize("arm", [EVENTS.arm, EVENTS.views > 3], ids=["nested", "spanning"])
+def test_a_metric_per_user_stands_beside_one_per_event(how, statistic, arm):
+    table = EVENTS.assign(arm=arm)
+    both = {"user": (bw.stats.per_cluster(how, statistic), "revenue"), "event": ("mean", "ms")}
+    beside = by_user(table, both, rng=1)
+    twice = {"user": statistic, "again": statistic}  # so that it draws weights too
+    alone = by_user(table, twice, columns="revenue", per_cluster=how, rng=1)["user"]
+    assert beside["user"].replicates == pytest.approx(alone.replicates)
+    assert np.allclose(beside["user"].confidence_interval(), alone.confidence_interval())
+    assert beside["event"].estimate == pytest.approx(table.groupby("arm").ms.mean())
+
+
+def test_a_metric_per_user_needs_users():
+    with pytest.raises(ValueError, match="needs cluster"):
+        bw.bootstrap(EVENTS, bw.stats.per_cluster("sum"), columns="revenue")

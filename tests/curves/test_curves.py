@@ -212,7 +212,7 @@ def test_a_band_holds_whole_curves():
     from curves_coverage import held
 
     trials = 150
-    pointwise, whole = held("cubic", "equal", trials)
+    pointwise, whole = held("cubic", "normal", trials)
     assert whole > 0.95 - Z * np.sqrt(0.95 * 0.05 / trials) > pointwise
 
 

@@ -111,6 +111,7 @@ class FrameContainer(Container):
 
     def __init__(self, wrapped: nw.DataFrame[Any] | nw.Series[Any]) -> None:
         self._wrapped = wrapped
+        self._columns: dict[Hashable, nw.Series[Any]] = {}
         self.native = wrapped.to_native()
         self.backend = wrapped.implementation
         self.is_flat = isinstance(wrapped, nw.Series)
@@ -127,8 +128,11 @@ class FrameContainer(Container):
         return self.native.index.names != [None] or not self.native.index.equals(plain)
 
     def _series(self, name: Any) -> nw.Series[Any]:
-        wrapped = self._wrapped
-        return wrapped if isinstance(wrapped, nw.Series) else wrapped.get_column(name)
+        if isinstance(self._wrapped, nw.Series):
+            return self._wrapped
+        if name not in self._columns:  # pandas takes 20 µs to hand one out
+            self._columns[name] = self._wrapped.get_column(name)
+        return self._columns[name]
 
     def values(self, name: Hashable) -> Array:
         return self._series(name).to_numpy()

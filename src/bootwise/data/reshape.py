@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Floats, Ints
 from bootwise.data.design import Design
 from bootwise.data.factors import factorize
 from bootwise.data.table import Table
@@ -39,10 +39,12 @@ def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     most = table.n_rows // _ROWS_PER_COUNT
     if most < 4 or design.cluster is not None or design.frequencies is not None:
         return design
-    values = [_sortable(table, name) for name in columns]
-    glimpses = [column[:: max(1, table.n_rows // 512)] for column in values]
-    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
-        return design
+    values = []
+    for name in columns:
+        values.append(_sortable(table, name))
+        glimpse = values[-1][:: max(1, table.n_rows // 512)]
+        if len(np.unique(glimpse)) > min(most, len(glimpse) // 2):
+            return design
     keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
     distinct = factorize([*keys, *values])
     if distinct.size > most:
@@ -59,19 +61,21 @@ def _sortable(table: Table, name: Hashable) -> Array:
     return factorize([values]).codes if is_text else table.numbers(name)
 
 
+def reduced(values: Floats, codes: Ints, how: str) -> Floats:
+    """One number for each code, of which none may be skipped."""
+    if how == "any":
+        return (np.bincount(codes, values != 0) > 0).astype(np.float64)
+    sums: Floats = np.bincount(codes, values).astype(np.float64)
+    return sums if how == "sum" else sums / np.bincount(codes)
+
+
 def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> Design:
     """One row for each cluster, or for each cluster in each of its groups."""
     assert design.cluster is not None
     cells = design.cluster
     if design.by is not None:
         cells = factorize([cells.codes, design.by.codes])
-
-    def reduced(values: Floats) -> Floats:
-        if how == "any":
-            return (np.bincount(cells.codes, values != 0) > 0).astype(np.float64)
-        sums: Floats = np.bincount(cells.codes, values).astype(np.float64)
-        return sums if how == "sum" else sums / np.bincount(cells.codes)
-
-    table = design.table.rebuilt({name: reduced(design.table.numbers(name)) for name in columns})
+    values = {name: reduced(design.table.numbers(name), cells.codes, how) for name in columns}
+    table = design.table.rebuilt(values)
     result = design.take(cells.per_level(np.arange(len(cells.codes))), table)
     return result if cells.size > design.cluster.size else replace(result, cluster=None)

@@ -4,5 +4,6 @@ from bootwise.stats.forms import of_means, weighted
 from bootwise.stats.functions import function
 from bootwise.stats.metrics.catalogue import metric
 from bootwise.stats.order import quantile, trimmed_mean
+from bootwise.stats.reduction import per_cluster
 
-__all__ = ["function", "metric", "of_means", "quantile", "trimmed_mean", "weighted"]
+__all__ = ["function", "metric", "of_means", "per_cluster", "quantile", "trimmed_mean", "weighted"]

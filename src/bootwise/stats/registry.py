@@ -71,19 +71,19 @@ def requests(given: Any) -> list[Request]:
     if isinstance(given, list | tuple):
         raise TypeError("Give several statistics as a dict, such as {'a': 'mean', 'b': 'std'}.")
     if not isinstance(given, Mapping):
-        return [Request(_resolve(given))]
+        return [Request(resolve(given))]
     if not given:
         raise ValueError("The dict of statistics is empty.")
     if any(isinstance(each, tuple) and len(each) != 2 for each in given.values()):
         raise TypeError("Write a statistic with its columns as ('corr', ['x', 'y']).")
     pairs = (each if isinstance(each, tuple) else (each, None) for each in given.values())
     return [
-        Request(_resolve(statistic), label, columns)
+        Request(resolve(statistic), label, columns)
         for label, (statistic, columns) in zip(given, pairs, strict=True)
     ]
 
 
-def _resolve(given: Any) -> Statistic:
+def resolve(given: Any) -> Statistic:
     if isinstance(given, Statistic):
         return given
     if isinstance(given, str):
