@@ -1,9 +1,9 @@
 """Time the model metrics beside rapidstats: one thread, public calls, the same job in one run.
 
-Usage: python benchmarks/metrics_speed.py [largest n] [metric ...]
+Usage: python benchmarks/metrics_speed.py [largest n, up to 1e6] [metric ...]
 
 rapidstats gets the faster of its two samplers, though Poisson weights only approximate the
-bootstrap. It gives a percentile interval; bootwise is timed for that and for its default.
+bootstrap. Each package gives its default interval.
 """
 
 from speed import check_agreement, timed  # isort: skip  (first, since it limits the threads)
@@ -18,7 +18,9 @@ from scipy.special import expit
 
 import bootwise as bw
 
-RESAMPLES = {1000: 1000, 10**4: 1000, 10**5: 200, 10**6: 64}
+RESAMPLES = {1000: 1000, 10**4: 1000, 10**5: 500, 10**6: 200}
+# Its average precision takes time that grows faster than B, and memory for n times B rows.
+FEW_RESAMPLES = {1000: 100, 10**4: 100, 10**5: 100, 10**6: 32}
 OF_SCORES = {"auc": "roc_auc", "average_precision": "average_precision", "brier": "brier_loss"}
 OF_NUMBERS = {"mse": "mean_squared_error", "rmse": "root_mean_squared_error", "r2": "r2"}
 OF_LABELS = {"accuracy": "acc", "precision": "precision", "recall": "tpr", "f1": "fbeta"}
@@ -35,9 +37,9 @@ def sample(name, n):
     return truth, scores > 0.5 if name in OF_LABELS else scores
 
 
-def ours(data, name, count, method):
+def ours(data, name, count):
     result = bw.bootstrap(data, name, n_resamples=count, rng=1, n_jobs=1)
-    return result.confidence_interval(method=method)
+    return result.confidence_interval()
 
 
 def theirs(data, name, count, sampler):
@@ -47,29 +49,28 @@ def theirs(data, name, count, sampler):
     return getattr(engine, PEER_NAMES[name])(*data)[::2]
 
 
-def row(name, n, count):
+def cell(name, n):
     data = sample(name, n)
-    # Its average precision has one sampler.
-    samplers = ["multinomial"] if name == "average_precision" else ["multinomial", "poisson"]
-    peer, expected = min(timed(partial(theirs, data, name, count, each)) for each in samplers)
-    cells = [name, f"{n:,}", f"{count:,}", f"{peer * 1e3:,.1f} ms"]
-    for method in ("percentile", "auto"):
-        own, answer = timed(partial(ours, data, name, count, method))
-        check_agreement(answer, expected, count)
-        cells.append(f"{own * 1e3:,.1f} ms, {peer / own:.1f}x")
-    return f"| {' | '.join(cells)} |"
+    count = (FEW_RESAMPLES if name == "average_precision" else RESAMPLES)[n]
+    sampler = "multinomial"  # the only one that its average precision uses
+    if name != "average_precision":
+        heat = partial(theirs, data, name, min(count, 10**7 // n))
+        sampler = min((sampler, "poisson"), key=lambda each: timed(partial(heat, each))[0])
+    peer, expected = timed(partial(theirs, data, name, count, sampler))
+    own, answer = timed(partial(ours, data, name, count), budget=n / 10**6 + 0.25)
+    check_agreement(answer, expected, count)
+    return f"{own * 1e3:,.1f} ms, {peer / own:,.1f}x"
 
 
 def main(largest, names):
-    print("| metric | n | B | rapidstats | percentile | default |")
-    print("| --- | --: | --: | --: | --: | --: |")
+    sizes = [n for n in RESAMPLES if n <= largest]
+    print(f"| metric | {' | '.join(f'n = {n:,}' for n in sizes)} |")
+    print(f"| --- |{' --: |' * len(sizes)}")
     for name in names:
-        ours(sample(name, 1000), name, 99, "auto")  # compile
-        for n, count in RESAMPLES.items():
-            if n <= largest:
-                print(row(name, n, count), flush=True)
+        ours(sample(name, 1000), name, 99)  # compile
+        print(f"| {name} | {' | '.join(cell(name, n) for n in sizes)} |", flush=True)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else np.inf, sys.argv[2:] or PEER_NAMES)
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 10**5, sys.argv[2:] or PEER_NAMES)

@@ -55,6 +55,8 @@ def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
 def _sortable(table: Table, name: Hashable) -> Array:
     """A column's numbers, or codes for its class labels."""
     values = table.values(name)
+    if values.ndim == 1 and values.dtype.kind in "biu":
+        return values  # these are counted, where floats would be sorted
     is_text = values.ndim == 1 and values.dtype.kind in "OUST" and not table.is_numeric(name)
     return factorize([values]).codes if is_text else table.numbers(name)
 

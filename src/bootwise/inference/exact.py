@@ -9,7 +9,7 @@ from bootwise.arrays import Floats, between
 from bootwise.inference.components import Contrast
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.limits import Limits
-from bootwise.stats.base import Proportion, Ranked
+from bootwise.stats.base import Proportion, Ranked, Traits
 
 
 def jeffreys(evidence: Evidence, proportion: Proportion) -> Limits:
@@ -101,7 +101,7 @@ def recovered(evidence: Evidence, subject: Limits, baseline: Limits) -> Limits:
     sides = evidence.side(contrast.subject), evidence.side(contrast.baseline)
     b, a = (side.origin + side.estimate for side in sides)
     shared = not sides[0].leaves.keys().isdisjoint(sides[1].leaves)
-    rho = _correlation(*sides) if shared else 0.0
+    rho = correlation(*sides) if shared else 0.0
 
     def at(alpha: Floats) -> Floats:
         sign = np.where(alpha < 0.5, -1.0, 1.0)
@@ -132,15 +132,19 @@ def _ratio_limits(ratio: float, db: Floats, da: Floats, rho: float, sign: Floats
     return np.where(sign < 0, lower, upper)
 
 
-def _correlation(first: Evidence, second: Evidence) -> float:
-    """Of the replicates. For proportions Newcombe's correction keeps it under 1."""
+def correlation(first: Evidence, second: Evidence) -> float:
+    """Of the replicates. For shares of rows Newcombe's correction keeps it under 1."""
     pair = np.array([first.replicates[first.kept], second.replicates[first.kept]])
     pair = pair[:, np.isfinite(pair).all(axis=0)]
     spreads = np.ptp(pair, axis=1, keepdims=True)
     if not pair.size or not spreads.all():
         return 0.0
     rho = float(np.corrcoef(pair / spreads)[0, 1])
-    if rho > 0 and (b := first.traits.proportion) and (a := second.traits.proportion):
-        errors = first.standard_error / b.scale * second.standard_error / a.scale
-        rho = max(rho - 1 / (2 * b.rows * a.rows * errors), 0.0)
+    if rho > 0 and (b := _step(first.traits)) and (a := _step(second.traits)):
+        rho = max(rho - b / first.standard_error * a / second.standard_error / 2, 0.0)
     return rho
+
+
+def _step(traits: Traits) -> float:
+    share = traits.proportion
+    return traits.step if share is None else share.scale / share.rows

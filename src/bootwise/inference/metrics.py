@@ -21,6 +21,8 @@ from bootwise.stats.base import Proportion
 
 # The variance of one more trial, which stands for the errors that the test set lacks.
 _UNSEEN = 0.25
+# A power of two models' correlation. With 4, differences covered 92% where some rows mislead both.
+_CANCELLING = 8
 
 
 def applies(component: Component) -> bool:
@@ -33,8 +35,7 @@ def applies(component: Component) -> bool:
 def limits(evidence: Evidence) -> Limits:
     component = evidence.component
     if isinstance(component, Contrast):
-        sides = (evidence.side(each) for each in (component.subject, component.baseline))
-        return exact.recovered(evidence, *map(limits, sides))
+        return _for_contrast(evidence, component)
     traits, units = component.traits, evidence.jobs[component.job].units
     if not traits.trials:
         return Limits("jeffreys", lambda alpha: np.where(alpha < 0.5, 0.0, 1.0))
@@ -54,3 +55,24 @@ def limits(evidence: Evidence) -> Limits:
         return own.at(ndtr(math.sqrt(1 + 1 / df) * stdtrit(df, alpha)))
 
     return replace(own, method="matched-jeffreys", at=at, resamples=evidence.distribution.size)
+
+
+def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
+    """MOVER. Models that score alike share their skewness, and it cancels in their difference."""
+    sides = evidence.side(contrast.subject), evidence.side(contrast.baseline)
+    rarest = min(side.traits.rarest for side in sides)
+    shared = max(exact.correlation(*sides) - 1 / rarest, 0) ** _CANCELLING if rarest else 0.0
+    return exact.recovered(evidence, *(_evened(side, shared) for side in sides))
+
+
+def _evened(evidence: Evidence, share: float) -> Limits:
+    """The limits, without this share of their asymmetry about the estimate."""
+    own, estimate = limits(evidence), evidence.origin + evidence.estimate
+    if not share:
+        return own
+
+    def at(alpha: Floats) -> Floats:
+        limit = own.at(alpha)
+        return limit - share * ((limit + own.at(1 - alpha)) / 2 - estimate)
+
+    return replace(own, at=at)

@@ -75,6 +75,8 @@ class Traits:
     never_negative: bool = False  # on any resample of these data
     proportion: Proportion | None = None
     trials: float | None = None  # for a metric in a fixed range, the scarce units it rests on
+    step: float = 0.0  # for a metric of labels, how far one row moves it
+    rarest: float = 0.0  # for a metric of scores, the units of the rarest class
     ranked: Ranked | None = None
     curve: Curve | None = None
 

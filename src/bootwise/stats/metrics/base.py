@@ -14,7 +14,7 @@ from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
 from bootwise.messages import listing, warn
 from bootwise.schemes.simulated import Simulated
-from bootwise.stats.base import Statistic, Term
+from bootwise.stats.base import Statistic, Term, Traits
 from bootwise.stats.metrics.columns import (
     Names,
     classes,
@@ -24,6 +24,8 @@ from bootwise.stats.metrics.columns import (
     scored_models,
     truth_and_rest,
 )
+
+SHARE = Traits((0.0, 1.0), smooth=True, never_negative=True)
 
 
 class UndefinedMetric(ValueError):

@@ -15,8 +15,8 @@ from bootwise.data.parts import Sample, Units
 from bootwise.messages import choose, listing, warn
 from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
-from bootwise.stats.base import Proportion, Traits
-from bootwise.stats.metrics.base import Metric, MetricTerm
+from bootwise.stats.base import Proportion
+from bootwise.stats.metrics.base import SHARE, Metric, MetricTerm
 from bootwise.stats.metrics.columns import (
     Names,
     classes,
@@ -33,7 +33,6 @@ AVERAGES = ("binary", "macro", "weighted", "micro")
 # A class's share is its hits over this mix of its true and its predicted rows.
 _MIXES = {"recall": (1.0, 0.0), "precision": (0.0, 1.0), "f1": (0.5, 0.5)}
 _NOTHING = 1e-9  # of a row: what rounding leaves when the only one is taken out of a sum
-_SHARE = Traits((0.0, 1.0), smooth=True, never_negative=True)
 
 
 def _share(hits: Floats, cases: Floats, fill: float) -> Floats:
@@ -84,7 +83,8 @@ class AverageTerm(MetricTerm):
         self._has_jackknife = len(units.sizes) == 1 and sample.unit_of_row(units) is None
         self._observed = self._counts(observed_weights(units)[:, None].copy())
         self.estimate = self._mean(self._observed)[0]
-        self.traits = replace(_SHARE, trials=self._trials(sample, units))
+        step = 1 / float(self._observed[:2].sum())
+        self.traits = replace(SHARE, trials=self._trials(sample, units), step=step)
 
     def _trials(self, sample: Sample, units: Units) -> float:
         if self._metric.average == "weighted":
@@ -194,12 +194,15 @@ class Confusion(Metric):
             fill = 0.0
         features = np.array([hits, cases], np.float64)
         term = ShareTerm(features, np.nan if fill is None else fill, sample, units)
+        rows = max(
+            float(cases.sum() if units.frequencies is None else cases @ units.frequencies), 1
+        )
         if self.share == "f1" and self.average == "binary":
             # F1 is 2 J / (1 + J) for the binomial share J of hits, and varies as this many trials.
             trials *= 2 / (2 - float(term.estimate[0])) ** 2
-            term.traits = replace(_SHARE, trials=trials)
+            term.traits = replace(SHARE, trials=trials, step=0.5 / rows)
         else:
             is_binomial = trials > 0 and sample.cluster is None
             proportion = Proportion(trials, trials) if is_binomial else None
-            term.traits = replace(_SHARE, trials=trials, proportion=proportion)
+            term.traits = replace(SHARE, trials=trials, step=1 / rows, proportion=proportion)
         return term

@@ -101,7 +101,8 @@ class ProbabilityMetric(ScoreMetric):
             losses = brier_losses(true, probabilities)
             trials = float(effective_counts(0 * true, 1, sample, units)[0])
             most = 1.0 if len(columns) == 1 else 2.0
-            traits = Traits((0.0, most), smooth=True, trials=trials)
+            rarest = float(effective_counts(true, len(probabilities), sample, units).min())
+            traits = Traits((0.0, most), smooth=True, trials=trials, rarest=rarest)
         loss = Column.of(sample, model[0], losses)
         return LossTerm(Recipe(_mean, _plain, [loss], traits, loss.scale), sample, units)
 

@@ -5,6 +5,7 @@ so a perfect ranking gives exactly 1.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,8 +15,7 @@ from bootwise.data.parts import Sample, Units
 from bootwise.messages import listing
 from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples, Weights
-from bootwise.stats.base import Traits
-from bootwise.stats.metrics.base import MetricTerm, ScoreMetric, UndefinedMetric
+from bootwise.stats.metrics.base import SHARE, MetricTerm, ScoreMetric, UndefinedMetric
 from bootwise.stats.metrics.columns import Names, classes, effective_counts, place, row_units
 
 
@@ -119,11 +119,11 @@ class RankingTerm(MetricTerm):
     compiled = True
 
     def __init__(
-        self, rankings: Sequence[Ranking], units: Units, trials: float, *, has_jackknife: bool
+        self, rankings: Sequence[Ranking], units: Units, rarest: float, *, has_jackknife: bool
     ) -> None:
         self._rankings, self._observed = rankings, observed_weights(units)
         self._has_jackknife = has_jackknife
-        self.traits = Traits((0.0, 1.0), smooth=True, never_negative=True, trials=trials)
+        self.traits = replace(SHARE, trials=len(rankings) * rarest, rarest=rarest)
         weights = units.frequencies if units.frequencies is not None else np.ones(len(units), "u1")
         self.estimate = self.evaluate(Weights(weights[:, None].copy(), units.total))[:, 0]
 
@@ -160,9 +160,7 @@ class RankingMetric(ScoreMetric):
             len(units.sizes) == 1
             or (is_auc and len(units.sizes) == 2 == len(counts) and _is_split(codes, units))
         )
-        return RankingTerm(
-            rankings, units, len(rankings) * float(needed.min()), has_jackknife=has_jackknife
-        )
+        return RankingTerm(rankings, units, float(needed.min()), has_jackknife=has_jackknife)
 
 
 def _is_split(codes: Ints, units: Units) -> bool:
