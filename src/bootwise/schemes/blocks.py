@@ -73,20 +73,21 @@ class Joined(Indices):
 
     @cached_property
     def weights(self) -> Array:
-        counts = np.zeros((self.total + 1, len(self)), np.uint8)
+        counts = np.zeros((self.total, len(self)), np.uint8)
         join_counts(*self._source, counts)
-        return counts[:-1]
+        return counts
 
     def batch_sums(self, batches: Batches, running: Floats) -> Floats:
-        """[feature, batch, resample], from the totals running[row, feature] of the rows before."""
-        sums = np.zeros((len(self), len(batches), running.shape[1]))
-        join_sums(*self._source, batches.ends, running, sums)
-        return np.ascontiguousarray(sums.T)
+        """[feature, batch, resample], from the totals running[feature, row] of the rows before."""
+        sums = np.zeros((len(running), 1 + len(batches), len(self)))
+        join_sums(*self._source, np.append(0, batches.ends), running, sums)
+        return np.diff(sums, axis=1)
 
 
 class BlockSampler(Plan):
     methods = (*Plan.methods, "studentized")
     refusal = "it treats the rows as independent, and under a block scheme they are not"
+    if_off_centre = "The statistic may look across the joints between blocks. Give longer ones."
     deletions: Batches
 
     def __init__(self, setting: Setting, kind: str, length: float | None) -> None:
@@ -139,7 +140,7 @@ def _series(setting: Setting) -> Iterator[Floats]:
     still have spells of high variance. A column that only rises or falls is taken for the time.
     """
     all_known = True
-    for values in setting.jackknives:
+    for values in setting.effects:
         all_known &= values is not None
         yield from () if values is None else map(_filled, values)
     if all_known:
