@@ -77,6 +77,7 @@ SETTINGS = [
         BINARY,
     ),
     Setting("2% positive, 400 rows", 400, lambda r: two_classes(r, 0.02, (1.8, 2.2)), BINARY),
+    Setting("weak models, 2% of 300 rows", 300, lambda r: two_classes(r, 0.02, (0.8, 1)), BINARY),
     Setting("nearly perfect, 60 rows", 60, lambda r: two_classes(r, 0.3, (3.5, 4.2)), BINARY),
     Setting(
         "5% of positives unlike the rest, 300 rows",
@@ -125,7 +126,7 @@ def cell(setting, metric, trials):
 
 
 def main(trials, wanted):
-    print("| setting | metric | default | percentile | width | difference | percentile | width |")
+    print("| setting | metric | default | percentile | widths | difference | percentile | widths |")
     print("| --- | --- | --: | --: | --: | --: | --: | --: |")
     for setting in SETTINGS:
         for metric in setting.metrics:
@@ -140,4 +141,4 @@ def main(trials, wanted):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000, " ".join(sys.argv[2:]))
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500, " ".join(sys.argv[2:]))

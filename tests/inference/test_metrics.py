@@ -70,6 +70,25 @@ def test_models_that_agree_on_every_row_may_still_differ(name):
     assert 0.01 < high < 0.2
 
 
+@pytest.mark.parametrize("name", ["auc", "average_precision", "brier"])
+def test_the_skewness_of_alike_models_cancels_in_their_difference(name):
+    rng = np.random.default_rng(0)
+    truth = rng.random(400) < 0.3
+    scores = stats.norm.cdf(2 * truth - 1 + rng.normal(size=400) + rng.normal(0, 0.05, (2, 400)))
+    gain = boot((truth, *scores), name).contrast(1)[2]
+    assert np.ptp(tuple(gain.confidence_interval())) == pytest.approx(
+        2 * 1.96 * gain.standard_error, rel=0.1
+    )
+
+
+@quiet
+def test_equal_errors_in_a_few_rows_do_not_prove_equal_f1():
+    truth = np.arange(200) % 2 == 0
+    guess = truth ^ (np.arange(200) < 100)  # an F1 of 1/2, whose interval is nearly symmetric
+    _, high = boot((truth, guess, guess), "f1").contrast(1)[2].confidence_interval()
+    assert high > 1.5 / 200  # what one more hit would add
+
+
 @quiet
 def test_with_no_predicted_positive_precision_may_be_anything():
     with pytest.warns(bw.BootstrapWarning, match="No row of the data is predicted positive"):
