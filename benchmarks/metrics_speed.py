@@ -24,6 +24,7 @@ FEW_RESAMPLES = {1000: 100, 10**4: 100, 10**5: 100, 10**6: 32}
 OF_SCORES = {"auc": "roc_auc", "average_precision": "average_precision", "brier": "brier_loss"}
 OF_NUMBERS = {"mse": "mean_squared_error", "rmse": "root_mean_squared_error", "r2": "r2"}
 OF_LABELS = {"accuracy": "acc", "precision": "precision", "recall": "tpr", "f1": "fbeta"}
+OF_LABELS["balanced_accuracy"] = "balanced_accuracy"
 PEER_NAMES = OF_SCORES | OF_LABELS | OF_NUMBERS
 
 

@@ -55,8 +55,8 @@ def bootstrap(
     statistic : str, callable or dict
         ``"mean"``, ``"sum"``, ``"median"``, ``"var"``, ``"std"`` (both with ddof=1), ``"min"``
         and ``"max"`` apply to each column; ``"corr"``, ``"spearman"`` and ``"ratio"`` to two.
-        Model metrics such as ``"auc"`` take the truth and then each model; see
-        `bootwise.stats.metric`. `bootwise.stats` has more. A function receives one argument for each sample and returns a
+        Metrics such as ``"auc"`` take the truth and then each model; see `bootwise.stats.metric`.
+        `bootwise.stats` has more. A function receives one argument for each sample and returns a
         number, an array, a dict or a Series. A dict names several statistics, each alone or as
         ``(statistic, columns)``.
     columns : name, list of names, or array, optional
