@@ -96,6 +96,15 @@ def test_with_no_predicted_positive_precision_may_be_anything():
     assert tuple(result.confidence_interval()) == (0, 1)
 
 
+@quiet
+def test_models_that_each_predict_one_positive_can_be_compared():
+    rows = np.arange(50)
+    with pytest.warns(bw.BootstrapWarning, match="Only one row of the data is predicted"):
+        gain = boot((rows < 5, rows == 9, rows == 0), "precision").contrast(1)[2]
+    low, high = gain.confidence_interval()
+    assert low < 0 < gain.estimate == high == 1
+
+
 @pytest.mark.parametrize("name", ["auc", "average_precision", "brier"])
 def test_with_many_rows_the_default_is_the_normal_interval(name):
     rng = np.random.default_rng(0)

@@ -63,7 +63,8 @@ def metric(name: str | UserFunction, **options: Any) -> Metric:
         How precision, recall and F1 treat the classes, as in scikit-learn.
     zero_division : {0, 1, NaN}, optional
         Their value for a class with nothing to divide by. By default it counts as 0 in an
-        average, and a resample on which a binary metric is undefined has failed.
+        average, and a resample on which a binary metric is undefined has failed, unless
+        the data have at most one row to divide by.
 
     Examples
     --------

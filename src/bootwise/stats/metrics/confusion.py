@@ -185,11 +185,15 @@ class Confusion(Metric):
     def _single(self, hits: Array, cases: Floats, sample: Sample, units: Units) -> MetricTerm:
         trials = float(effective_counts((cases > 0).astype(np.int64), 2, sample, units)[1])
         fill = self.zero_division
-        if fill is None and not trials:
+        if fill is None and trials <= 1:  # or most resamples of a comparison would fail
             side = {"recall": "is", "precision": "is predicted", "f1": "is or is predicted"}
+            few, unit = (
+                "Only one" if trials else "No",
+                "row" if sample.cluster is None else "cluster",
+            )
             warn(
-                f"No row of {place(sample)} {side[self.share]} positive, so {self.name!r} is "
-                "undefined there. It is shown as 0, with an interval from 0 to 1."
+                f"{few} {unit} of {place(sample)} {side[self.share]} positive. Without any, "
+                f"{self.name!r} is undefined and counts as 0. Trust only the default interval."
             )
             fill = 0.0
         features = np.array([hits, cases], np.float64)
