@@ -1,11 +1,11 @@
 """Changes to the rows before resampling: repeat them, pool equal ones, reduce clusters."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Floats, Ints
 from bootwise.data.design import Design
 from bootwise.data.factors import Factor, factorize
 from bootwise.data.table import Table
@@ -15,7 +15,6 @@ REDUCTIONS = ("sum", "mean", "any")
 
 # Drawing one category's count costs about as much as drawing this many rows.
 _ROWS_PER_COUNT = 128
-_FEWEST_POOLED = 4 * _ROWS_PER_COUNT
 
 
 def repeat_rows(design: Design, *, required: bool) -> Design:
@@ -37,27 +36,27 @@ def repeat_rows(design: Design, *, required: bool) -> Design:
 def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     """Turn few distinct rows, as conversions or ratings have, into rows with frequencies."""
     table = design.table
-    if (
-        table.n_rows < _FEWEST_POOLED
-        or design.cluster is not None
-        or design.frequencies is not None
-    ):
+    if design.cluster is not None or design.frequencies is not None:
         return design
     keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
-    if (distinct := distinct_rows(keys, [_sortable(table, name) for name in columns])) is None:
+    distinct = distinct_rows(table.n_rows, keys, (_sortable(table, name) for name in columns))
+    if distinct is None:
         return design
     rows = distinct.per_level(np.arange(table.n_rows))
     counts = np.bincount(distinct.codes).astype(np.float64)
     return replace(design.take(rows, table.take(rows)), frequencies=counts)
 
 
-def distinct_rows(keys: Sequence[Array], values: Sequence[Array]) -> Factor | None:
+def distinct_rows(n_rows: int, keys: Sequence[Array], columns: Iterable[Array]) -> Factor | None:
     """None unless they are so few that drawing their counts is faster than drawing rows."""
-    n_rows = len(values[0])
-    most = n_rows // _ROWS_PER_COUNT
-    glimpses = (column[:: max(1, n_rows // 512)] for column in values)
-    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
+    if (most := n_rows // _ROWS_PER_COUNT) < 4:
         return None
+    values = []
+    for column in columns:
+        glimpse = column[:: max(1, n_rows // 512)]
+        if len(np.unique(glimpse)) > min(most, len(glimpse) // 2):
+            return None
+        values.append(column)
     distinct = factorize([*keys, *values])
     return distinct if distinct.size <= most else None
 
@@ -65,8 +64,18 @@ def distinct_rows(keys: Sequence[Array], values: Sequence[Array]) -> Factor | No
 def _sortable(table: Table, name: Hashable) -> Array:
     """A column's numbers, or codes for its class labels."""
     values = table.values(name)
+    if values.ndim == 1 and values.dtype.kind in "biu":
+        return values  # these are counted, where floats would be sorted
     is_text = values.ndim == 1 and values.dtype.kind in "OUST" and not table.is_numeric(name)
     return factorize([values]).codes if is_text else table.numbers(name)
+
+
+def reduced(values: Floats, codes: Ints, how: str) -> Floats:
+    """One number for each code, of which none may be skipped."""
+    if how == "any":
+        return (np.bincount(codes, values != 0) > 0).astype(np.float64)
+    sums: Floats = np.bincount(codes, values).astype(np.float64)
+    return sums if how == "sum" else sums / np.bincount(codes)
 
 
 def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> Design:
@@ -75,13 +84,7 @@ def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> De
     cells = design.cluster
     if design.by is not None:
         cells = factorize([cells.codes, design.by.codes])
-
-    def reduced(values: Floats) -> Floats:
-        if how == "any":
-            return (np.bincount(cells.codes, values != 0) > 0).astype(np.float64)
-        sums: Floats = np.bincount(cells.codes, values).astype(np.float64)
-        return sums if how == "sum" else sums / np.bincount(cells.codes)
-
-    table = design.table.rebuilt({name: reduced(design.table.numbers(name)) for name in columns})
+    values = {name: reduced(design.table.numbers(name), cells.codes, how) for name in columns}
+    table = design.table.rebuilt(values)
     result = design.take(cells.per_level(np.arange(len(cells.codes))), table)
     return result if cells.size > design.cluster.size else replace(result, cluster=None)

@@ -72,7 +72,7 @@ class _Pooled:
 
 
 def _pooled(features: Floats) -> _Pooled | None:
-    if (distinct := distinct_rows([], list(features))) is None:
+    if (distinct := distinct_rows(features.shape[1], [], features)) is None:
         return None
     return _Pooled(
         np.array([distinct.per_level(row) for row in features]), np.bincount(distinct.codes)
