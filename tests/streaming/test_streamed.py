@@ -198,6 +198,12 @@ def test_quantiles_share_their_resamples(path):
     np.testing.assert_allclose(*errors, Z / np.sqrt(1000))
 
 
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_ordered_groups_keep_their_order(statistic):
+    frame = EVENTS[["x"]].assign(arm=pd.Categorical(EVENTS.arm, ["b", "c", "a"], ordered=True))
+    assert boot(lazy(frame), statistic, by="arm", n_resamples=20).labels == ["b", "a"]
+
+
 def test_missing_values(tmp_path):
     frame = EVENTS[["x", "arm"]].assign(user=np.arange(N) % 5000.0)
     frame.loc[:5999, "x"] = frame.loc[9000, "user"] = frame.loc[20_000, "arm"] = np.nan
@@ -264,6 +270,8 @@ def test_mistakes_in_the_data(monkeypatch):
         boot(lazy().query("x > 1e9").x, "mean")
     with refused("give a DataFrame"):
         boot(dask.array.ones(9), "mean")
+    with refused("Each sample is held by Dask"):
+        boot((lazy().x, lazy().y), "mean", paired=True)
     monkeypatch.setattr(cells, "MAX_CELLS", 100)
     with refused("100 combinations of group and stratum"):
         boot(lazy(), "mean", columns="x", by="user")

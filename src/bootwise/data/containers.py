@@ -188,6 +188,11 @@ class FrameContainer(Container):
 
 def wrap(data: Any, role: str = "data") -> Container:
     if not isinstance(data, np.ndarray | list | tuple):
+        if type(data).__module__.startswith("dask."):  # NumPy would load it whole, in silence
+            raise TypeError(
+                f"{role} is held by Dask. Load it with .compute(), or give bw.bootstrap one Dask "
+                "DataFrame and the names of its columns."
+            )
         wrapped = nw.from_native(data, allow_series=True, pass_through=True)
         if isinstance(wrapped, nw.DataFrame | nw.Series):
             return FrameContainer(wrapped)

@@ -23,6 +23,7 @@ class Call:
     selections: Sequence[Columns]  # what each statistic reads
     layout: Layout
     per_cluster: str | None
+    orders: Sequence[Any] = ()  # for each `by` column, its categories if they are ordered
 
     @classmethod
     def of(

@@ -73,5 +73,5 @@ class StreamedJob(Job):
 def _needs_rows() -> ValueError:
     return ValueError(
         "Studentized, ABC and double intervals and the bagged error go through every row again, "
-        f"and streamed data keep only sums. Use method='auto'. Or: {LOAD}"
+        f"and streamed data keep only sums. Use the default interval. Or: {LOAD}"
     )

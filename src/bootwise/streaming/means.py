@@ -20,7 +20,7 @@ from bootwise.streaming.cells import Cells, Key, Label
 from bootwise.streaming.forms import Form, Tally, forms_of
 from bootwise.streaming.job import LOAD, Resampling, StreamedJob
 from bootwise.streaming.partitions import Partitions
-from bootwise.streaming.survey import Survey
+from bootwise.streaming.survey import Survey, in_order
 from bootwise.streaming.units import Sweep, find_strata
 
 MAX_SPANNED = 32  # groups that share clusters: each cluster then has features for all of them
@@ -113,7 +113,7 @@ def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
     numbers, extents = call.layout.numbers, survey.extents
     is_binary = np.all([extent.is_binary for extent in extents.values()], axis=0)
     slots: dict[Label, list[_Slot]] = {}
-    for group in survey.groups:
+    for group in in_order(extents, call.orders):
         extent, first = replace(extents[group], is_binary=is_binary), 0
         if not (finite := np.isfinite(extent.high - extent.low)).all():
             raise ValueError(

@@ -51,6 +51,9 @@ def near_quantiles(
         name: pd.Series([group[n] for group in kept]).to_numpy()[place]
         for n, name in enumerate(call.layout.by)
     }
+    for name, order in zip(call.layout.by, call.orders, strict=False):
+        if order is not None:
+            columns[name] = pd.Categorical(columns[name], order, ordered=True)
     values, counts = np.hstack([np.array(own) for own in kept.values()])
     return pd.DataFrame(columns | {call.layout.numbers[0]: values, COUNT: counts})
 

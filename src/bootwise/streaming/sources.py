@@ -46,6 +46,7 @@ def assemble_source(
     else:
         data = _dask_frame(data)
         call = Call.of(list(data.columns), asked, options, scheme)
+        call = replace(call, orders=[_order(data[name]) for name in call.layout.by])
         frames, n_dropped = InDask(data[call.layout.names].to_delayed()), 0
     survey, partitions = surveyed(frames, call.layout)
     n_dropped += survey.n_dropped
@@ -71,6 +72,11 @@ def _dask_frame(data: Any) -> Any:
     if not type(data).__module__.startswith("dask.dataframe"):
         raise TypeError("Of Dask's collections, give a DataFrame or a Series.")
     return data.to_frame() if data.ndim == 1 else data
+
+
+def _order(column: Any) -> pd.Index | None:
+    is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered
+    return column.dtype.categories if is_ordered and column.cat.known else None
 
 
 def _file(path: str, asked: Sequence[Request], options: DataOptions) -> FileTable | OpenTable:

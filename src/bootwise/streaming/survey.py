@@ -1,8 +1,9 @@
 """The first pass: which groups there are, their sizes and their ranges."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from operator import add
 
 import numpy as np
@@ -65,10 +66,6 @@ class Survey:
         )
 
     @property
-    def groups(self) -> list[Label]:
-        return in_order(self.extents)
-
-    @property
     def keys(self) -> list[Key]:
         keys = list(dict.fromkeys(key for own in self.sizes for key in own))
         check_count(len(keys))
@@ -99,12 +96,16 @@ def surveyed(frames: Partitions, layout: Layout) -> tuple[Survey, Partitions]:
     return survey, frames.map(unchanged)
 
 
-def in_order(labels: Iterable[Label]) -> list[Label]:
-    """Each once, sorted as the labels of data in memory are."""
+def in_order(labels: Iterable[Label], orders: Sequence[pd.Index | None] = ()) -> list[Label]:
+    """Each once, sorted as the labels of data in memory are, or else by an entry's order."""
     distinct = list(dict.fromkeys(labels))
     if len(distinct) < 2:
         return distinct
-    codes = factorize([np.array(each, object) for each in zip(*distinct, strict=True)]).codes
+    entries = (np.array(each, object) for each in zip(*distinct, strict=True))
+    pairs = zip_longest(entries, orders)
+    codes = factorize(
+        [own if order is None else order.get_indexer(own) for own, order in pairs]
+    ).codes
     return [distinct[position] for position in codes.argsort()]
 
 
