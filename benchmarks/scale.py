@@ -16,7 +16,6 @@ import numpy as np
 import bootwise as bw
 
 CASES = {
-    "mean": ("parquet", "--columns revenue"),
     "by": ("parquet", "--columns revenue --by arm"),
     "conversion": ("parquet", "--columns bought --by arm"),
     "quantile": ("parquet", "--columns revenue --stat quantile:0.9"),

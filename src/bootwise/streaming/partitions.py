@@ -51,14 +51,15 @@ class Local(Partitions):
     runner: Runner
 
     @classmethod
-    def of(cls, table: OpenTable, runner: Runner) -> "Local":
+    def of(cls, table: OpenTable, runner: Runner, *, clustered: bool) -> "Local":
+        rows = ROWS // 2 if clustered else ROWS  # sorting clusters takes twice the memory
         lock = threading.Lock()  # a connection runs one query at a time
 
         def load(number: int) -> pd.DataFrame:
             with lock:
-                return table.frame(number * ROWS, (number + 1) * ROWS)
+                return table.frame(number * rows, (number + 1) * rows)
 
-        return cls(-(-table.n_rows // ROWS), load, runner)
+        return cls(-(-table.n_rows // rows), load, runner)
 
     def map(self, step: Step[Any]) -> "Local":
         return replace(self, load=lambda number: step(number, self.load(number)))
@@ -78,16 +79,21 @@ class Local(Partitions):
         return reduce(combine, self._each(step, title))
 
     def shuffled(self, like: pd.DataFrame) -> "Local":
+        dtype = np.dtype(list(like.dtypes.items()))
+
         def dealt(_: int, frame: pd.DataFrame) -> list[Array]:
             bucket = frame["cluster"].to_numpy() % np.uint64(self.count)
             bucket = bucket.astype(np.min_scalar_type(self.count))  # to be sorted by radix
-            records = frame.to_records(index=False).take(bucket.argsort(kind="stable"))
+            order, records = bucket.argsort(kind="stable"), np.empty(len(frame), dtype)
+            for name, column in frame.items():  # one at a time, to hold no second copy
+                records[name] = column.to_numpy()[order]
             bounds = [0, *np.bincount(bucket, minlength=self.count).cumsum()]
             return [records[start:stop] for start, stop in pairwise(bounds)]
 
-        buckets = _Buckets(like.to_records(index=False).dtype)
+        buckets = _Buckets(dtype)
         for shares in self._each(dealt, "sorting clusters"):
             buckets.append(shares)
+            shares.clear()  # or they would be held while the next are made
         return replace(self, load=buckets.read)
 
 
@@ -110,7 +116,8 @@ class _Buckets:
             ) from None
 
     def read(self, number: int) -> pd.DataFrame:
-        return pd.DataFrame(np.fromfile(self._folder / str(number), self._dtype))
+        records = np.fromfile(self._folder / str(number), self._dtype)
+        return pd.DataFrame({name: records[name] for name in self._dtype.names or ()}, copy=False)
 
 
 @dataclass(frozen=True)

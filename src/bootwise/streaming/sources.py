@@ -42,7 +42,8 @@ def assemble_source(
     frames: Partitions
     if isinstance(data, OpenTable):
         call = Call.of(data.names, asked, options, scheme)
-        frames, n_dropped = Local.of(data, runner), data.n_dropped
+        frames = Local.of(data, runner, clustered=bool(call.layout.cluster))
+        n_dropped = data.n_dropped
     else:
         data = _dask_frame(data)
         call = Call.of(list(data.columns), asked, options, scheme)
