@@ -59,5 +59,8 @@ def _call(parcel: Array, token: int, *task: int) -> Array:
     import cloudpickle
 
     if getattr(_held, "token", None) != token:
+        # Until glibc has freed one large block, it hands each resample's arrays back to the
+        # system, and faulting them in again can double a new worker's time.
+        np.empty(2**24, np.uint8)
         _held.function, _held.token = cloudpickle.loads(parcel.data), token
     return _held.function(*task)
