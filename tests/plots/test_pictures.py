@@ -68,3 +68,12 @@ def test_forest_shows_each_interval_and_keeps_labels_as_text(ax):
 )
 def test_awkward_results_still_draw(ax, kind, data, statistic):
     assert np.isfinite(boot(data, statistic).plot(ax, kind=kind).axis()).all()
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("kind", ["histogram", "methods"])
+def test_the_legend_stays_on_the_page_of_given_axes(result, kind, layout):
+    figure = Figure(layout=layout)
+    legend = result.plot(figure.add_subplot(), kind=kind).get_legend()
+    figure.draw_without_rendering()
+    assert all(figure.bbox.contains(*corner) for corner in legend.get_window_extent().corners())

@@ -22,9 +22,12 @@ def axes(ax: Axes | None, height: float = 4.0) -> Axes:
 
 
 def legend(ax: Axes) -> None:
-    """Below the axes, where it covers nothing."""
-    box = ax.legend(
-        loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=9
-    )
+    """Below the axes, where it covers nothing, if the figure's layout will make room there."""
+    if ax.figure.figure.get_layout_engine() is None:
+        box = ax.legend(loc="best", fontsize=8)
+    else:
+        box = ax.legend(
+            loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, frameon=False, fontsize=9
+        )
     for text in box.get_texts():
         text.set(**LITERAL)
