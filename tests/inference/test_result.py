@@ -179,3 +179,14 @@ def test_one_warning_serves_all_components():
         boot(np.full((5, 50), 2.0), "mean")
     assert len(caught) == 1
     assert caught[0].filename.endswith("support.py")
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [([0.1 + 0.2, 0.3], ["0.30000", "0.00000"]), ([1234567.0, 1234567.0], ["1,234,567", "0"])],
+)
+def test_rounding_noise_does_not_set_the_digits(values, shown):
+    cells = str(boot(np.tile(values, 20), "mean")).splitlines()[2].split()
+    assert cells[1:3] == shown
+    assert cells[4:6] == [shown[0]] * 2

@@ -9,6 +9,8 @@ from typing import ClassVar
 
 from bootwise.messages import printable
 
+_ROUNDING = 1e-14  # of the estimate: a spread below this comes from the arithmetic alone
+
 
 @dataclass(frozen=True)
 class Row:
@@ -27,10 +29,13 @@ class Row:
 
     def cells(self) -> list[str]:
         """The estimate goes to the second digit of its error; the rest as far as they hold."""
-        sizes = (self.standard_error, (self.high - self.low) / 4, abs(self.estimate) / 1e3, 1.0)
-        place = math.floor(math.log10(next(size for size in sizes if 0 < size < math.inf))) - 1
-        width = self.high - self.low  # rounding must not close the interval
-        coarsest = math.floor(math.log10(width / 2)) if 0 < width < math.inf else place + 1
+        size, width = abs(self.estimate), self.high - self.low
+        spreads = [s for s in (self.standard_error, width / 4) if _ROUNDING * size < s < math.inf]
+        exact = min(size / 1e3, max(10.0, size / 1e11)) if 0 < size < math.inf else 1.0
+        place = math.floor(math.log10(spreads[0] if spreads else exact)) - 1
+        # Rounding must not close the interval.
+        is_open = bool(spreads) and 0 < width < math.inf
+        coarsest = math.floor(math.log10(width / 2)) if is_open else place + 1
         low, high = (min(_stable_place(noise, place), coarsest) for noise in self.limit_noise)
         if max(low, high) <= 0:  # both with the same decimals
             low = high = max(low, high)
