@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from types import FrameType
 
 _PACKAGE = os.path.dirname(__file__) + os.sep  # noqa: PTH120  (pathlib is slow to import)
+_JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indic words, and of emoji
 
 
 class BootstrapWarning(UserWarning):
@@ -32,7 +33,7 @@ def listing(items: Iterable[object], most: int = 12) -> str:
 
 def printable(text: str) -> str:
     """Control characters spelled out, so that a label cannot steer a terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return "".join(c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in text)
 
 
 def counted(count: int, noun: str) -> str:

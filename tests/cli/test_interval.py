@@ -125,3 +125,14 @@ def test_only_the_first_run_compiles_and_says_so(tmp_path):
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "capture_output": True}
     first, second = (subprocess.run(command, check=True, **options).stderr for _ in range(2))
     assert (first.count(b"Compiling"), second) == (1, b"")
+
+
+def test_labels_are_written_whole_in_any_locale():
+    label = "東京 👩\u200d🔧"
+    command = [sys.executable, "-m", "bootwise", "interval", "-", "--by=arm", "--format=csv"]
+    rows = "arm,y\n" + "".join(f"{label},{y}\n" for y in range(9))
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    outcome = subprocess.run(
+        command, input=rows.encode(), capture_output=True, env=environment, check=True
+    )
+    assert label in outcome.stdout.decode()

@@ -1,7 +1,9 @@
 """The command. Each subcommand is a thin adapter with no statistics of its own."""
 
 import gc
+import io
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -48,6 +50,8 @@ def _bootwise(
 def main() -> None:
     # Imports make most of a short run's objects, and collecting them takes a fifth of its time.
     gc.set_threshold(500_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale's own encoding may lack a label
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="bootwise")
     except OSError as error:
