@@ -66,7 +66,7 @@ def assemble(
         terms = [each.term for each in bound]
         ordered, own = any(term.needs_order for term in terms), stream.child(number)
         effects = map(partial(_effects, part.units), terms)
-        setting = Setting(part, columns[0], len(dataset.parts), own, ordered, effects)
+        setting = Setting(part, columns[0], len(dataset.parts), own, ordered, effects, terms)
         rebind = partial(_rebound, asked, columns[0]) if scheme.simulates else None
         job = Job(terms, part.units, own, runner, ordered, scheme.sampler(setting), rebind)
         jobs.append((job, bound))

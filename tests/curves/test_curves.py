@@ -266,3 +266,49 @@ def test_the_error_is_drawn_under_a_scheme():
     np.testing.assert_allclose(
         result.plot(kind="error").lines[0].get_ydata(), result.standard_error
     )
+
+
+@quiet
+@pytest.mark.parametrize("scheme", [bw.schemes.Wild, bw.schemes.Residual])
+@pytest.mark.parametrize(
+    "smoother",
+    [
+        smoothing_spline(2, GRID),
+        local_linear(grid=GRID, bandwidth=1e6),
+        regressor(LinearRegression(), GRID),
+    ],
+)
+def test_a_curve_supplies_its_held_out_residuals(scheme, smoother):
+    """Each of these is a straight line, and under 20 clusters each is left out alone."""
+    rows = np.random.default_rng(0).permutation(len(X))[
+        : 18 if scheme is bw.schemes.Residual else 90
+    ]
+    x, y = X[rows], Y[rows] + 1000
+    unit = np.arange(len(rows)) % 18
+    fitted = np.array(
+        [
+            np.polyval(np.polyfit(x[unit != u], y[unit != u], 1), at)
+            for at, u in zip(x, unit, strict=True)
+        ]
+    )
+    options = {"n_resamples": 30, "cluster": unit if scheme is bw.schemes.Wild else None}
+    own, given = (
+        boot(np.c_[x, y], smoother, scheme=each, **options)
+        for each in (scheme(), scheme(fitted, y - fitted))
+    )
+    assert own.replicates == pytest.approx(given.replicates, abs=1e-4)
+
+
+@quiet
+@pytest.mark.parametrize(
+    "smoother", [smoothing_spline(8, [0.2, 0.5]), local_linear(0.2, [0.2, 0.5])]
+)
+def test_wild_errors_of_a_curve_are_those_of_rows(smoother):
+    rng = np.random.default_rng(0)
+    x, group = rng.uniform(size=3000), np.arange(3000) % 2
+    data = np.c_[x, np.sin(6 * x) + 5 * group + x * rng.normal(size=3000)]
+    rows, wild = (
+        boot(data, smoother, by=group, scheme=each, n_resamples=1000).standard_error
+        for each in (None, bw.schemes.Wild())
+    )
+    assert wild == pytest.approx(rows, rel=Z / np.sqrt(1000))

@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
+from scipy.stats import chisquare, sem
 from support import assert_error, boot, quiet
 
 import bootwise as bw
@@ -86,3 +86,22 @@ def test_replicates_are_rescaled_at_the_rate_given():
 def test_mistakes(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [sem, np.linalg.norm, lambda x: x.sum() + 5, lambda x: (x.mean() - 1.6) / sem(x)],
+)
+def test_a_function_that_changes_with_the_size_is_refused(function):
+    with pytest.raises(ValueError, match="changes with the number of rows"):
+        boot(X, function, scheme=Subsample())
+
+
+@quiet
+@pytest.mark.parametrize("n", [14, 60, 300, 700])
+def test_ties_and_interpolation_do_not_pass_for_a_change_with_size(n):
+    def several(x):
+        return [np.diff(np.sort(x)).min(), x.var(ddof=1), *np.quantile(x, [0.8, 0.9, 0.99, 1])]
+
+    x = np.random.default_rng(n).lognormal(0, 2, n)
+    assert boot(x, several, scheme=Subsample(), n_resamples=20).estimate.tolist() == several(x)

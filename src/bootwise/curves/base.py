@@ -23,6 +23,7 @@ from bootwise.stats.moments import Column
 
 DEFAULT_POINTS = 51
 MAX_POINTS = 10_000
+_HELD_OUT_POINTS = 500  # between which predictions are interpolated
 
 
 def checked_grid(grid: ArrayLike | None, ndim: int = 1) -> Floats | None:
@@ -157,6 +158,27 @@ class SmootherTerm(Term):
         if self._ties is None:
             return self._fitted(self.points, weights)
         return self._fitted(self._ties.points, self._ties.pooled(weights))
+
+    def on_grid(self, grid: Floats) -> Self:
+        """The same smoother at other x, from 0 to 1."""
+        own = copy.copy(self)
+        own.points = replace(self.points, grid=grid)
+        return own
+
+    def held_out(self, fold: Ints) -> tuple[Floats, Floats]:
+        grid = self.knots
+        if len(grid) > _HELD_OUT_POINTS:
+            steps = np.linspace(0, 1, _HELD_OUT_POINTS // 2)
+            grid = np.union1d(steps, np.quantile(grid, steps))
+        own, folds = self.on_grid(grid), np.arange(fold.max() + 1)
+        fits = own._fitted(own.points, (fold[:, None] != folds).view(np.uint8))
+        x, fitted = np.empty(len(fold)), np.empty(len(fold))
+        x[self.points.unit] = self.points.x
+        for k, fit in enumerate(fits.T):
+            if not (known := np.isfinite(fit)).any():
+                raise ValueError(f"There are too few rows{self.where} to find residuals by.")
+            fitted[fold == k] = self.origin + np.interp(x[fold == k], grid[known], fit[known])
+        return fitted, self._frame[1].values - fitted
 
     def simulated(self, data: Simulated) -> Floats:
         xs, ys = map(data.column, self._names)

@@ -1,6 +1,7 @@
 """The local linear smoother."""
 
 from collections.abc import Hashable, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,15 +14,24 @@ from bootwise.stats.sums import add_sums
 
 
 class LocalLinearTerm(SmootherTerm):
+    span: float
+    half_width: float | None  # of every window, if that stands in for the span
     reach: Floats  # each grid point's half-width
 
     @property
     def centres(self) -> Floats:
         return self.points.grid.clip(0, 1)
 
-    def reach_for(self, span: float) -> Floats:
+    def on_grid(self, grid: Floats) -> Self:
+        own = super().on_grid(grid)
+        own.reach = own.find_reach()
+        return own
+
+    def find_reach(self) -> Floats:
         """The distance to the farthest of the nearest `span` of the rows."""
-        x = self.points.x
+        if self.half_width is not None:
+            return np.full(len(self.centres), self.half_width)
+        x, span = self.points.x, self.span
         counts = self.observed[self.points.unit, 0]
         passed = np.append(0, counts.cumsum())
         # Each run of rows that is just long enough, by its first and last x.
@@ -55,11 +65,9 @@ class LocalLinear(Smoother):
     def term(self, sample: Sample, names: Sequence[Hashable], units: Units) -> Term:
         term = LocalLinearTerm(sample, names, units, self.grid)
         term.footprint += 8 * len(sample)
-        if self.bandwidth is None:
-            term.reach, setting = term.reach_for(self.span), f"span {self.span:g}"
-        else:
-            term.reach = np.full(len(term.centres), self.bandwidth / term.span_of_x)
-            setting = f"bandwidth {self.bandwidth:g}"
+        term.span, term.half_width = self.span, self.bandwidth and self.bandwidth / term.span_of_x
+        term.reach = term.find_reach()
+        setting = f"bandwidth {self.bandwidth:g}" if self.bandwidth else f"span {self.span:g}"
         if np.isnan(term.settled(setting).estimate).any():
             where = np.array(term.outputs)[np.isnan(term.estimate)][0]
             raise ValueError(

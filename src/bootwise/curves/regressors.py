@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Floats, Ints
 from bootwise.curves.base import checked_grid, default_grid
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
@@ -38,11 +38,18 @@ class RegressorTerm(Term):
         self.traits = Traits(UNBOUNDED, curve=Curve.of(names, *self._data.T) if is_curve else None)
         self.estimate = self._predicted(self._data)
 
-    def _predicted(self, data: Floats, **weights: Floats) -> Floats:
+    def _predicted(self, data: Floats, at: Floats | None = None, **weights: Any) -> Floats:
         from sklearn.base import clone
 
         fitted = clone(self._own.estimator).fit(data[:, :-1].copy(), data[:, -1].copy(), **weights)
-        return np.asarray(fitted.predict(self._grid.copy()), dtype=np.float64).reshape(-1)
+        at = self._grid if at is None else at
+        return np.asarray(fitted.predict(at.copy()), dtype=np.float64).reshape(-1)
+
+    def held_out(self, fold: Ints) -> tuple[Floats, Floats]:
+        fitted = np.empty(len(fold))
+        for held in (fold == k for k in np.unique(fold)):
+            fitted[held] = self._predicted(self._data[~held], self._data[held, :-1])
+        return fitted, self._data[:, -1] - fitted
 
     def _weighted(self, weights: Array) -> Floats:
         if (keyword := self._own.weights_keyword) is not None:

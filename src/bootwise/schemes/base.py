@@ -18,6 +18,16 @@ from bootwise.schemes.simulated import Simulated
 from bootwise.schemes.streams import Stream
 
 
+class Subject(Protocol):
+    """What a scheme may ask of a statistic that is bound to the data. See `Term`."""
+
+    def scale_totals(self) -> None: ...
+
+    def depends_on_size(self, size: int) -> bool: ...
+
+    def held_out(self, fold: Ints) -> tuple[Floats, Floats] | None: ...
+
+
 @dataclass(frozen=True)
 class Setting:
     """One independent part of the data, as a scheme finds it."""
@@ -28,6 +38,7 @@ class Setting:
     stream: Stream
     ordered: bool  # some statistic reads rows, not weights
     effects: Iterator[Floats | None]  # of each unit on each statistic, if known; made when read
+    terms: Sequence[Subject]
 
     @property
     def sample(self) -> Sample:

@@ -115,6 +115,8 @@ class BlockSampler(Plan):
         size = max(math.sqrt(3 * n * persistence.reach), self.length, 2)
         count = min(max(int(n / size), _FEWEST_BATCHES), _MOST_BATCHES)
         self.deletions = Batches(n, count, ordered=setting.ordered)
+        for term in setting.terms:
+            term.scale_totals()  # or batches of unequal size would pass for variation
         places = n - int(self.length) + 1 if kind == "moving" else n
         self._layout = n, places, self.length, kind == "stationary" and self.length > 1
         self._key = setting.stream.child(Purpose.UNITS).key

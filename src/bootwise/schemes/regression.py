@@ -23,6 +23,7 @@ from bootwise.schemes.streams import Purpose
 
 _POWERS = {"hc0": 0.0, "hc2": 0.5, "hc3": 1.0}  # of 1 - leverage, which divides each residual
 _PROBES = 12
+_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -138,27 +139,38 @@ class _RegressionScheme(Scheme):
             )
 
     def check(self, options: DataOptions) -> None:
-        if self._awaits_fit:
-            raise ValueError(
-                "Give the scheme the fitted values and the residuals, or pass it to the bootstrap "
-                "method of a model from bw.fit."
-            )
         for name in ("per_cluster", "frequencies"):
             if getattr(options, name) is not None:
                 raise ValueError(f"Each row has its own residual, so {name} does not apply.")
 
     def _fit(self, setting: Setting) -> Fit:
         sample, rows = setting.sample, setting.rows
-        if sample.table.n_rows != len(self._fitted):
+        unit = np.arange(len(rows)) if sample.cluster is None else sample.cluster
+        unit = unit[np.argsort(sample.table_rows(), kind="stable")]
+        if self._awaits_fit:
+            (fitted, residuals), leverage = _of_curve(setting, unit), Leverage.of(None, len(rows))
+        elif sample.table.n_rows == len(self._fitted):
+            fitted, residuals = self._fitted[rows], self._residuals[rows]
+            leverage = self._leverage.take(rows)
+        else:
             raise ValueError(
                 f"The scheme has {len(self._fitted):,} fitted values, but the data have "
                 f"{sample.table.n_rows:,} rows. Pass exactly the rows that were fitted."
             )
-        fitted, residuals = self._fitted[rows], self._residuals[rows]
-        unit = np.arange(len(rows)) if sample.cluster is None else sample.cluster
-        unit = unit[np.argsort(sample.table_rows(), kind="stable")]
         response = _response(setting.table, fitted, residuals)
-        return Fit(setting.table, response, fitted, residuals, self._leverage.take(rows), unit)
+        return Fit(setting.table, response, fitted, residuals, leverage, unit)
+
+
+def _of_curve(setting: Setting, unit: Ints) -> tuple[Floats, Floats]:
+    """Held-out predictions and residuals, since a flexible curve's own residuals are too small."""
+    fold = np.random.default_rng(0).permutation(unit.max() + 1)[unit] % _FOLDS
+    for term in setting.terms:
+        if (found := term.held_out(fold)) is not None:
+            return found
+    raise ValueError(
+        "Give the scheme the fitted values and the residuals. Only a smoother from bw.curves, or "
+        "the bootstrap method of a model from bw.fit, supplies its own."
+    )
 
 
 class Wild(_RegressionScheme):
@@ -170,7 +182,8 @@ class Wild(_RegressionScheme):
     Parameters
     ----------
     fitted, residuals : array_like, shape (n,)
-        For each row of the data. `FittedModel.bootstrap` supplies them, and the leverage.
+        For each row of the data. `FittedModel.bootstrap` supplies them, and the leverage. A
+        smoother from `bootwise.curves` supplies its held-out predictions and their residuals.
     leverage : array_like, shape (n,) or (n, k), optional
         The hat values, or the design matrix from which they follow. Residuals are smaller than
         errors, and without this intervals are too short where k is not small against n. With
@@ -215,7 +228,10 @@ class Wild(_RegressionScheme):
 
     def sampler(self, setting: Setting) -> WildSampler:
         correction = self.correction or ("hc2" if setting.sample.cluster is None else "hc0")
-        return WildSampler(self._fit(setting), setting, self.weights, _POWERS[correction])
+        fit = self._fit(setting)
+        if self._awaits_fit and self.correction:
+            raise ValueError("A curve's residuals are held out already, so leave correction out.")
+        return WildSampler(fit, setting, self.weights, _POWERS[correction])
 
     def describe(self, samplers: Sequence[WildSampler], unit: str) -> str:
         return described((each.multipliers for each in samplers), unit)

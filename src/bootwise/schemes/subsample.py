@@ -35,7 +35,7 @@ def _pick(key: np.uint64, first: int, n: int, replace: bool, picked: Ints) -> No
 
 class SubsampleSampler(Plan):
     refusal = "its corrections are for resamples as large as the data, which subsamples are not"
-    if_off_centre = "A function must not grow with the number of rows: give a mean, not a sum."
+    if_off_centre = "The statistic may depend on the number of rows. Give a larger size."
 
     def __init__(self, setting: Setting, size: int, scheme: "Subsample") -> None:
         self.n, self.size = len(setting.part.units), size
@@ -60,8 +60,8 @@ class Subsample(Scheme):
     """Draw m of the n rows or clusters, which holds even for a maximum or at a boundary.
 
     Each replicate's distance from the estimate is scaled to that of a sample of n, so errors and
-    intervals are those of the estimate. The statistic must estimate the same thing at any size:
-    a mean does, and your own sum or count does not.
+    intervals are those of the estimate. A sum or count is scaled up to n. Any other function that
+    changes with the number of rows, such as a standard error, is refused.
 
     Parameters
     ----------
@@ -116,6 +116,14 @@ class Subsample(Scheme):
         if not 2 <= size <= most:
             remedy = f"Give a size from 2 to {most:,}." if most >= 2 else "It needs more data."
             raise ValueError(f"A subsample cannot hold {size:,} of {n:,} units. {remedy}")
+        for term in setting.terms:
+            term.scale_totals()
+            if term.depends_on_size(size):
+                raise ValueError(
+                    "The function's value changes with the number of rows, as a standard error or "
+                    "a test statistic does, so a subsample would estimate something else. Write "
+                    "it as a function of means or as a plain sum, or leave scheme out."
+                )
         return SubsampleSampler(setting, size, self)
 
     def describe(self, samplers: Sequence[SubsampleSampler], unit: str) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from bootwise.arrays import Floats, length
+from bootwise.arrays import Floats, Ints, length
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.messages import counted, listing
@@ -133,6 +133,18 @@ class Term(ABC):
     def draw_directly(self, stream: Stream, start: int, stop: int) -> Floats:
         """Replicates from their exact law, with no weights drawn."""
         raise NotImplementedError
+
+    def scale_totals(self) -> None:
+        """From now on, scale a total over fewer units up to all. Built-ins always do."""
+        return
+
+    def depends_on_size(self, size: int) -> bool:
+        """Whether, even so, it estimates something else on about `size` units than on more."""
+        return False
+
+    def held_out(self, fold: Ints) -> tuple[Floats, Floats] | None:
+        """For a curve: each row's prediction from the other folds, and its residual from that."""
+        return None
 
 
 class Statistic(ABC):

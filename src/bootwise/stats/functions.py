@@ -110,7 +110,8 @@ class FunctionTerm(Term):
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
         self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
-        probe = Probe(self._numbers, gatherers, units, self.estimate)
+        self._probe = probe = Probe(self._numbers, gatherers, units, self.estimate)
+        self._is_total = np.zeros(len(self.estimate), bool)
         probe.check_index()
         probe.label_clusters()
         if self._outputs.is_positional:
@@ -168,8 +169,18 @@ class FunctionTerm(Term):
     def _call(self, caller: _Caller, resamples: Resamples) -> Floats:
         assert isinstance(resamples, Indices)
         if caller.many is not None and (stacks := self._stacks(resamples)) is not None:
-            return caller.batch(stacks, self._outputs)
-        return self._one_by_one(caller, resamples)
+            values = caller.batch(stacks, self._outputs)
+        else:
+            values = self._one_by_one(caller, resamples)
+        if not self._is_total.any():
+            return values
+        return values * np.where(self._is_total[:, None], self._total / resamples.total, 1.0)
+
+    def scale_totals(self) -> None:
+        self._is_total = self._probe.totals()
+
+    def depends_on_size(self, size: int) -> bool:
+        return bool((self._probe.grows(size) & ~self._is_total).any())
 
     def evaluate(self, resamples: Resamples) -> Floats:
         return self._call(self._callers[0], resamples)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.arrays import Floats, Ints
+from bootwise.arrays import Flags, Floats, Ints, length
 from bootwise.data.parts import Units
 from bootwise.stats.gather import Gatherer
 
 _SHUFFLES = 8  # two numbers in random order pass them all once in 256
+_SUBSAMPLES = 12
 
 
 class Probe:
@@ -76,6 +77,38 @@ class Probe:
                     "The function's numbers change places when the rows do, so those of different "
                     "resamples cannot be matched. Sort its groups, or return a dict."
                 )
+
+    def _repeated(self, samples: Sequence[Ints], times: int) -> Floats:
+        """[sample, output], with each sample's units given that many times; NaN on failure."""
+        values = (self._on(np.tile(units, times)) for units in samples)
+        return np.array([self._value * np.nan if each is None else each for each in values])
+
+    def totals(self) -> Flags:
+        """The outputs that double when the rows do, as a sum or a count does."""
+        halves = np.array_split(self._shuffled(1), 2)
+        with np.errstate(all="ignore"):
+            once, twice = self._repeated(halves, 1), self._repeated(halves, 2)
+            size = np.abs(twice).max(axis=0)
+            doubles: Flags = (np.abs(twice - 2 * once) < 1e-6 * size).all(axis=0)
+        return doubles
+
+    def grows(self, size: int) -> Flags:
+        """The outputs that more copies of the same rows scale, or move as far as other rows would.
+
+        Two copies are set against four, since some functions react to any tie. Two sizes must
+        agree, since at one a quantile's interpolation may have that effect too.
+        """
+        size, found = max(min(size, len(self._units) // 4), 3), []
+        orders = [self._shuffled(seed + 1) for seed in range(_SUBSAMPLES)]
+        for own in (size, 2 * size // 3):
+            samples = [order[:own] for order in orders]
+            with np.errstate(all="ignore"):
+                two, four = self._repeated(samples, 2), self._repeated(samples, 4)
+                moved = length(four - two, axis=0) - _SUBSAMPLES * self._noise
+                spread, powers = length(two - two.mean(axis=0), axis=0), np.log2(four / two)
+                scaled = (np.ptp(powers, axis=0) < 1e-6) & (np.abs(powers[0]) > 0.3)
+                found.append((moved > 0.8 * spread) | (scaled & (moved > 0)))
+        return found[0] & found[1]
 
     def label_clusters(self) -> None:
         """A cluster drawn twice must stay two under a groupby, unless its label is data too."""
