@@ -98,9 +98,41 @@ def test_a_share_that_was_never_seen_may_still_be_above_zero(name):
     assert (low, high) == pytest.approx((0, beta.ppf(0.975, 0.5, 60.5)))
 
 
-def test_a_sum_of_subsamples_is_pointed_out():
-    with pytest.warns(bw.BootstrapWarning, match="give a mean, not a sum"):
-        boot(X + 5, lambda x: x.sum(), scheme=schemes.Subsample())
+@quiet
+@pytest.mark.parametrize("name", ["blocks", "subsample"])
+def test_a_rare_share_is_no_surer_than_among_independent_rows(name):
+    low, high = boot(
+        1.0 * (np.arange(200) == 5), "mean", scheme=SCHEMES[name]
+    ).confidence_interval()
+    assert low <= beta.ppf(0.025, 1.5, 199.5)
+    assert high == pytest.approx(beta.ppf(0.975, 1.5, 199.5))
+
+
+@quiet
+@pytest.mark.parametrize("n", [200, 1000])
+def test_subsamples_know_no_more_of_a_far_quantile_than_the_order_statistics(n):
+    x, far = np.random.default_rng(0).normal(size=n), bw.stats.quantile(0.99)
+    low, high = boot(x, far, scheme=schemes.Subsample()).confidence_interval()
+    exact = boot(x, far).confidence_interval()
+    assert low <= exact.low
+    assert high >= exact.high
+
+
+@quiet
+@pytest.mark.parametrize("name", ["blocks", "subsample"])
+@pytest.mark.parametrize("centre", [0, 1000])
+def test_an_own_sum_is_the_built_in_one(name, centre):
+    x = np.random.default_rng(0).normal(size=203)  # so that batches differ in size
+    x += centre - x.mean()
+    options = {"scheme": SCHEMES[name], "n_resamples": 500}
+    own = boot(x, lambda x: [x.sum(), x.mean()], **options)
+    built_in = boot(x, {"sum": "sum", "mean": "mean"}, **options)
+    assert own.replicates == pytest.approx(built_in.replicates, rel=1e-9, abs=1e-9)
+    assert own._runs[0].job.jackknife.values == pytest.approx(
+        built_in._runs[0].job.jackknife.values
+        + [[each.origin] for each in built_in._runs[0].job.terms],
+        abs=1e-6,
+    )
 
 
 def test_a_model_is_refitted_on_blocks_whose_length_its_scores_set():

@@ -18,6 +18,7 @@ from bootwise.inference.evidence import Empirical, Evidence
 from bootwise.inference.limits import Limits
 from bootwise.inference.pivotal import pivotal
 from bootwise.schemes.blocks import BlockSampler
+from bootwise.schemes.subsample import SubsampleSampler
 from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 
 # Past this many units adaptive BCa covers as well as the bootstrap-t, at half the cost, unless
@@ -25,6 +26,7 @@ from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 MAX_STUDENTIZED = 200
 _FEW_WITHOUT_SPREAD = 0.01  # of the resamples
 _FEW_INFINITE = 0.001
+_FEW_ROWS = 10  # of one kind, or beyond a quantile: too few for resamples to show their error
 _LEAST_EXPLAINED = 0.8  # of a parametric statistic's variance, by the model's scores
 _NEAR_ZERO = "The {} may be 0 at this level, so the interval is unbounded."
 
@@ -85,10 +87,23 @@ def _for_plan(evidence: Evidence) -> Limits:
         return _open_with_sides(limits, evidence, component)
     if traits.denominator_score < math.inf:
         return _open_with_denominator(limits, evidence, dependent.denominator_score(evidence))
-    if not isinstance(evidence.plan, BlockSampler):  # subsamples do bound a maximum
+    plan, share, ranked = evidence.plan, traits.proportion, traits.ranked
+    if not isinstance(plan, BlockSampler | SubsampleSampler):
         return limits
-    if traits.ranked is not None:
-        return limits.open_like(exact.order_statistic(traits.ranked))
+    if share is not None and share.units == share.rows:
+        ones = share.rows * (evidence.origin + evidence.estimate) / share.scale
+        if min(ones, share.rows - ones) < _FEW_ROWS:
+            return limits.at_least(exact.jeffreys(evidence, share).at, "jeffreys")
+    if isinstance(plan, SubsampleSampler):
+        if ranked is None or ranked.probability in (0, 1):  # subsamples do bound a maximum
+            return limits
+        ordered = exact.order_statistic(ranked)
+        beyond = min(ranked.probability, 1 - ranked.probability) * len(ranked) * plan.size / plan.n
+        if beyond < _FEW_ROWS:
+            limits = limits.at_least(ordered.at, ordered.method)
+        return limits.open_like(ordered)
+    if ranked is not None:
+        return limits.open_like(exact.order_statistic(ranked))
     side = edge_side(evidence)
     return limits.opened(lambda alpha: side * (alpha - 0.5) > 0)
 
