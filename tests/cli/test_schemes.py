@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import boot
+from support import boot, quiet
 from typer.testing import CliRunner
 
 import bootwise as bw
@@ -52,3 +52,25 @@ def test_mistakes(arguments, message):
 def test_a_fit_takes_a_block_length():
     arguments = ["fit", str(bw.datasets.path("lutenhorm")), "level ~ period", "--scheme=blocks:6"]
     assert "circular blocks of 6 rows" in CliRunner().invoke(app, arguments).stdout
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("text", "scheme"),
+    [("Wild", schemes.Wild()), ("moving-blocks", schemes.Blocks(kind="moving"))],
+)
+def test_curve_and_fit_spell_schemes_alike(text, scheme):
+    file, data = str(bw.datasets.path("cd4")), bw.datasets.cd4()
+    line = bw.curves.smoothing_spline(2, [3])
+    expected = {
+        ("curve", file, "baseline", "oneyear", "--df=2", "--grid=3"): boot(
+            data, line, scheme=scheme
+        ),
+        ("fit", file, "oneyear ~ baseline"): bw.fit(data, "oneyear ~ baseline").bootstrap(
+            scheme=scheme, rng=1
+        ),
+    }
+    for command, result in expected.items():
+        outcome = CliRunner().invoke(app, [*command, "--scheme", text, "--seed=1", "--format=json"])
+        errors = [row["standard_error"] for row in json.loads(outcome.stdout)]
+        assert errors == pytest.approx(result.standard_error)

@@ -10,6 +10,7 @@ from bootwise.cli.answer import Answer, contrasted
 from bootwise.cli.bayes import resampler
 from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
+from bootwise.cli.schemes import OF_CURVES, CurveScheme, parse_scheme
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
 
@@ -49,6 +50,7 @@ def curve(
     by: options.By = None,
     strata: options.Strata = None,
     cluster: options.Cluster = None,
+    scheme: CurveScheme = None,
     baseline: options.Baseline = None,
     level: options.Level = 0.95,
     method: options.Method = "auto",
@@ -79,6 +81,7 @@ def curve(
         from bootwise.data.files import read_table
 
         answer = Answer.of(level, method, bayes, simultaneous=simultaneous)
+        resample = resampler(bayes, scheme=parse_scheme(scheme, OF_CURVES))
         check_picture(plot, file)
         if kind is not None:
             kind = choose("kind", kind, ["curve", *["replicates", "error", "bagged"] * (not bayes)])
@@ -100,7 +103,7 @@ def curve(
             raise ValueError(f"X and Y are both {x!r}. Name two different columns.")
         if table.n_dropped:
             say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
-        result = resampler(bayes)(
+        result = resample(
             table.labels | table.numbers,
             smoother,
             paired=True,

@@ -8,7 +8,7 @@ from bootwise.cli import modelling, options
 from bootwise.cli.answer import Answer
 from bootwise.cli.options import Format
 from bootwise.cli.output import check_picture
-from bootwise.cli.schemes import parse_scheme
+from bootwise.cli.schemes import OF_MODELS, parse_scheme
 from bootwise.cli.session import session
 
 Check = Annotated[
@@ -19,7 +19,7 @@ Scheme = Annotated[
     Option(
         metavar="NAME",
         help="To keep the covariates fixed: wild, residual or parametric. For a time series in "
-        "order: blocks or stationary, with a length if you like (blocks:20).",
+        "order: blocks, moving-blocks or stationary, with a length if you like (blocks:20).",
     ),
 ]
 
@@ -55,7 +55,7 @@ def fit(
       bootwise fit absences.csv 'days ~ sex + C(year)' --family poisson --cluster school
     """
     with session() as warnings:
-        answer = Answer.of(level, method)
+        answer, resampling = Answer.of(level, method), parse_scheme(scheme, OF_MODELS)
         check_picture(plot, file)
         if check and output is not Format.TABLE:
             raise ValueError("--check prints text, so it needs --format table.")
@@ -72,7 +72,6 @@ def fit(
             sheet=sheet,
             keep_case=keep_case,
         ).model
-        resampling = parse_scheme(scheme) if scheme and ":" in scheme else scheme
         result = model.bootstrap(
             resamples, scheme=resampling, rng=seed, n_jobs=jobs, progress=progress
         )

@@ -1,5 +1,6 @@
-"""The --scheme option of bootwise interval."""
+"""The --scheme option of every command."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -20,6 +21,14 @@ SchemeText = Annotated[
         "each with a size and a rate (subsample:50:1). To simulate: normal.",
     ),
 ]
+CurveScheme = Annotated[
+    str | None,
+    Option(
+        "--scheme",
+        metavar="NAME",
+        help="To keep X fixed: wild or residual. Otherwise as for bootwise interval.",
+    ),
+]
 
 _FORMS = {
     "blocks": "blocks:20",
@@ -28,16 +37,24 @@ _FORMS = {
     "subsample": "subsample:50:0.5",
     "m-out-of-n": "m-out-of-n:50:0.5",
     "normal": "normal",
+    "wild": "wild",
+    "residual": "residual",
+    "parametric": "parametric",
 }
+_OF_SERIES = ("blocks", "moving-blocks", "stationary")
+_OF_ANY = (*_OF_SERIES, "subsample", "m-out-of-n", "normal")
+OF_CURVES = (*_OF_ANY, "wild", "residual")
+OF_MODELS = ("wild", "residual", "parametric", *_OF_SERIES)
 
 
-def parse_scheme(text: str | None) -> "Scheme | None":
+def parse_scheme(text: str | None, choices: Sequence[str] = _OF_ANY) -> "Scheme | str | None":
+    """The scheme, or the name of one that only a fitted model can make."""
     if text is None:
         return None
     given, *settings = text.split(":")
-    if given.strip().lower() in ("wild", "residual"):
+    if given.strip().lower() in {*OF_MODELS} - {*choices}:
         raise ValueError(f"--scheme {given} needs a regression. Use it with bootwise fit.")
-    name = choose("scheme", given, _FORMS)
+    name = choose("scheme", given, choices)
     mistake = f"Write {text!r} as {' or '.join(dict.fromkeys([name, _FORMS[name]]))}."
     if len(settings) > _FORMS[name].count(":"):
         raise ValueError(mistake)
@@ -46,6 +63,10 @@ def parse_scheme(text: str | None) -> "Scheme | None":
     except ValueError:
         raise ValueError(mistake) from None
     schemes = bw.schemes
+    if name == "parametric":
+        return name
+    if name in ("wild", "residual"):
+        return schemes.Wild() if name == "wild" else schemes.Residual()
     if name == "normal":
         return schemes.Parametric("normal")
     if name == "stationary":
