@@ -99,14 +99,13 @@ class Scan:
                 f"to leave out {counted(count, 'incomplete row')}."
             )
         if count == stage.n_rows:
-            raise ValueError("Every row has a missing value. Choose fewer columns with --columns.")
+            raise ValueError("Every row has a missing value. Use fewer columns.")
         return f"NOT ({incomplete})", count
 
     def _check_any(self, column: int, has_values: bool) -> None:
         if not has_values:
             raise ValueError(
-                f"Column {self._table.names[column]!r} has no values. "
-                "Choose other columns with --columns."
+                f"Column {self._table.names[column]!r} has no values. Fill it in, or do without it."
             )
 
     def _ends_in_sum(self, value: str) -> bool:
