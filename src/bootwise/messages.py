@@ -44,7 +44,7 @@ def unknown(what: str, given: object, choices: Collection[object]) -> str:
     spellings = {str(choice).casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(given).casefold(), spellings, n=1)
     hint = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    return f"Unknown {what} {given!r}.{hint} Choose from {listing(choices)}."
+    return f"Unknown {what} {given!r}.{hint} Choose from {listing(choices, most=30)}."
 
 
 def choose(what: str, given: object, choices: Collection[str]) -> str:
