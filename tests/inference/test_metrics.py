@@ -1,9 +1,12 @@
 """The default interval of model metrics, on rare classes and perfect scores."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from metrics_coverage import SETTINGS, cell
 from scipy import stats
+from sklearn import metrics as sk
 from sklearn.metrics import accuracy_score, roc_auc_score
 from support import Z, assert_error, assert_limits, boot, quiet
 
@@ -122,3 +125,31 @@ def test_the_default_covers_where_the_percentile_interval_does_not(setting, name
     trials = 150
     covers, _ = cell(chosen, name, trials)
     assert covers[:, 0].min() > 95 - Z * np.sqrt(95 * 5 / trials) > covers[0, 1]
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("function", "trials", "worst", "best"),
+    [
+        (sk.matthews_corrcoef, 20, -1, 1),
+        (sk.cohen_kappa_score, 20, -1, 1),
+        (sk.jaccard_score, 10, 0, 1),
+        (partial(sk.fbeta_score, beta=2, pos_label=0), 190, 0, 1),
+        (partial(sk.jaccard_score, average="macro"), 20, 0, 1),
+        (partial(roc_auc_score, average="weighted"), 10, 0, 1),
+        (sk.zero_one_loss, 200, 1, 0),
+    ],
+)
+def test_other_metrics_of_scikit_learn_allow_for_unseen_errors(function, trials, worst, best):
+    truth = 1 * (np.arange(200) < 10)
+    result = bw.bootstrap((truth, truth), function, strata=truth, n_resamples=20, rng=1)
+    tail = stats.norm.cdf(np.sqrt(1 + 1 / 199) * stats.t.ppf(0.025, 199))
+    limit = worst + (best - worst) * stats.beta.ppf(tail, trials + 0.5, 0.5)
+    assert tuple(result.confidence_interval()) == pytest.approx(sorted([limit, best]))
+
+
+@quiet
+def test_a_count_of_errors_is_not_taken_for_a_share():
+    count = partial(sk.zero_one_loss, normalize=False)
+    result = bw.bootstrap((TRUTH, 1 * (SCORES < 0.5)), count, n_resamples=50, rng=1)
+    assert result.confidence_interval().low > 1

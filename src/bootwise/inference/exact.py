@@ -13,16 +13,16 @@ from bootwise.stats.base import Proportion, Ranked, Traits
 
 
 def jeffreys(evidence: Evidence, proportion: Proportion) -> Limits:
+    n, scale = proportion.units, proportion.scale
+    share = min(max((evidence.origin + evidence.estimate) / scale, 0.0), 1.0)
+    return Limits("jeffreys", lambda alpha: scale * jeffreys_limits(share, n, alpha))
+
+
+def jeffreys_limits(share: float, n: float, alpha: Floats) -> Floats:
     """Quantiles of Beta(ones + 1/2, zeros + 1/2), closed at 0 or 1 (Brown, Cai, DasGupta 2001)."""
-    n = proportion.units
-    share = min(max((evidence.origin + evidence.estimate) / proportion.scale, 0.0), 1.0)
-
-    def at(alpha: Floats) -> Floats:
-        limits = betaincinv(n * share + 0.5, n * (1 - share) + 0.5, alpha)
-        closed = ((share == 0) & (alpha < 0.5)) | ((share == 1) & (alpha > 0.5))
-        return proportion.scale * np.where(closed, share, limits)
-
-    return Limits("jeffreys", at)
+    limits = betaincinv(n * share + 0.5, n * (1 - share) + 0.5, alpha)
+    closed = ((share == 0) & (alpha < 0.5)) | ((share == 1) & (alpha > 0.5))
+    return np.where(closed, share, limits)
 
 
 def chi_squared(evidence: Evidence, power: int) -> Limits:

@@ -17,7 +17,6 @@ from bootwise.inference import exact
 from bootwise.inference.components import Component, Contrast, Output
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.limits import Limits
-from bootwise.stats.base import Proportion
 
 # The variance of one more trial, which stands for the errors that the test set lacks.
 _UNSEEN = 0.25
@@ -37,24 +36,26 @@ def limits(evidence: Evidence) -> Limits:
     if isinstance(component, Contrast):
         return _for_contrast(evidence, component)
     traits, units = component.traits, evidence.jobs[component.job].units
-    if not traits.trials:
-        return Limits("jeffreys", lambda alpha: np.where(alpha < 0.5, 0.0, 1.0))
+    assert traits.bounds is not None
+    (least, most), trials = traits.bounds, traits.trials
+    if not trials:
+        return Limits("jeffreys", lambda alpha: np.where(alpha < 0.5, least, most))
     if traits.proportion is not None and not units.stratified:
         return exact.jeffreys(evidence, traits.proportion)
-    assert traits.bounds is not None
-    most, trials = traits.bounds[1], traits.trials
-    share, variance = evidence.estimate / most, (evidence.standard_error / most) ** 2
+    width = most - least
+    share = min(max((evidence.estimate - least) / width, 0.0), 1.0)
+    variance = (evidence.standard_error / width) ** 2
     # This is `trials` for a binomial share and for a perfect score. With many trials, it makes
     # the binomial variance equal to the bootstrap's.
     worth = (share * (1 - share) + _UNSEEN / trials) / (variance + _UNSEEN / trials**2)
-    own = exact.jeffreys(evidence, Proportion(worth, worth, most))
     df = max(evidence.n_units - 1, 1)
 
     def at(alpha: Floats) -> Floats:
         """With Student's t, since the variance is estimated, perhaps from few clusters."""
-        return own.at(ndtr(math.sqrt(1 + 1 / df) * stdtrit(df, alpha)))
+        widened = ndtr(math.sqrt(1 + 1 / df) * stdtrit(df, alpha))
+        return least + width * exact.jeffreys_limits(share, worth, widened)
 
-    return replace(own, method="matched-jeffreys", at=at, resamples=evidence.distribution.size)
+    return Limits("matched-jeffreys", at, resamples=evidence.distribution.size)
 
 
 def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:

@@ -13,6 +13,7 @@ from bootwise.stats.metrics.base import Metric
 from bootwise.stats.metrics.confusion import AVERAGES, Confusion
 from bootwise.stats.metrics.foreign import Foreign
 from bootwise.stats.metrics.losses import ProbabilityMetric, Regression
+from bootwise.stats.metrics.ranges import Range
 from bootwise.stats.metrics.ranking import RankingMetric
 
 _OF_SCORES = ("pos_label",)
@@ -93,7 +94,7 @@ def recognised(given: Any) -> Metric | None:
     function, keywords = given, {}
     if isinstance(given, partial) and not given.args:
         function, keywords = given.func, given.keywords
-    if not str(getattr(function, "__module__", "")).startswith("sklearn.metrics."):
+    if not is_from_sklearn(function):
         return None
     parameters = parameters_of(function)
     if next(iter(parameters), None) not in ("y_true", "labels_true", "y1"):
@@ -110,7 +111,12 @@ def recognised(given: Any) -> Metric | None:
         if key == "pos_label" or key not in defaults or not _is_same(value, defaults[key])
     }
     name = _IN_SKLEARN.get(function.__name__)
-    return Foreign.of(given, None if name is None else _built_in(name, changed))
+    fast = None if name is None else _built_in(name, changed)
+    return Foreign.of(given, fast, Range.of(function.__name__, defaults | keywords))
+
+
+def is_from_sklearn(function: Any) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("sklearn.metrics.")
 
 
 def _is_same(value: Any, default: Any) -> bool:

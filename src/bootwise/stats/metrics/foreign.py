@@ -15,6 +15,7 @@ from bootwise.stats.base import Statistic, Term
 from bootwise.stats.functions import UserFunction, call_each, name_of, parameters_of
 from bootwise.stats.metrics.base import Metric, MetricTerm
 from bootwise.stats.metrics.columns import Names, by_array, row_units, truth_and_rest
+from bootwise.stats.metrics.ranges import Range
 from bootwise.stats.outputs import Outputs
 
 
@@ -57,12 +58,15 @@ class Foreign(Metric):
     name: str
     function: UserFunction
     fast: Metric | None = None
+    range: Range | None = None
     weighted: bool = False
     as_rows: bool = True
 
     @classmethod
-    def of(cls, function: UserFunction, fast: Metric | None = None) -> "Foreign":
-        return cls(name_of(function), function, fast, as_rows=fast is None)
+    def of(
+        cls, function: UserFunction, fast: Metric | None = None, range: Range | None = None
+    ) -> "Foreign":
+        return cls(name_of(function), function, fast, range, as_rows=fast is None)
 
     def bind(
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
@@ -79,7 +83,10 @@ class Foreign(Metric):
         return by_array(table, names)
 
     def term(self, sample: Sample, truth: Names, model: Names, units: Units) -> MetricTerm:
-        return ForeignTerm(self, sample, (truth, model), units)
+        term = ForeignTerm(self, sample, (truth, model), units)
+        if self.range is not None and len(truth) == 1:
+            term.traits = self.range.traits(sample, truth, units)
+        return term
 
     def of_weights(self) -> Statistic:
         if "sample_weight" not in parameters_of(self.function):
