@@ -158,7 +158,9 @@ def test_the_seed_settles_a_random_learner_whatever_the_workers():
         ((LinearRegression(), X, np.append(Y[1:], np.nan)), {}, "missing"),
         ((LinearRegression(),), {"loss": "brier"}, "predict_proba"),
         ((LinearRegression(),), {"loss": "auc"}, "Unknown loss"),
-        ((LinearRegression(),), {"loss": sk.mean_squared_error}, "one loss for each of 40 rows"),
+        ((LinearRegression(),), {"loss": sk.r2_score}, "one loss for each of 40 rows"),
+        ((LogisticRegression(), X, LABELS), {"loss": "mse"}, "needs numbers in y"),
+        ((LinearRegression(), X, 1 * (Y > 0)), {"loss": "misclassification"}, "No prediction is"),
         ((LinearRegression(),), {"n_resamples": 3}, "Use more resamples"),
         ((lambda x, y, new: np.full(len(new), np.nan),), {}, "not finite"),
     ],
@@ -166,3 +168,21 @@ def test_the_seed_settles_a_random_learner_whatever_the_workers():
 def test_bad_input_is_refused(arguments, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         error(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        sk.zero_one_loss,
+        sk.mean_squared_error,
+        sk.mean_absolute_error,
+        sk.log_loss,
+        sk.brier_score_loss,
+    ],
+)
+def test_scikit_learn_s_losses_work_as_they_are(function):
+    y = 1 * (Y > 0)
+    model = LogisticRegression().fit(X, y)
+    of_chances = function in (sk.log_loss, sk.brier_score_loss)
+    expected = function(y, model.predict_proba(X)[:, 1] if of_chances else model.predict(X))
+    assert error(model, y=y, loss=function).apparent == pytest.approx(expected)

@@ -14,6 +14,7 @@ from bootwise.data.table import check_aligned
 from bootwise.messages import choose
 from bootwise.schemes.streams import Stream
 from bootwise.stats.functions import name_of
+from bootwise.stats.metrics.catalogue import is_from_sklearn
 from bootwise.stats.metrics.losses import brier_losses, log_losses
 
 Loss = Callable[[Array, Array], Any]
@@ -41,6 +42,13 @@ def _brier(truth: Ints, probabilities: Floats) -> Any:
 
 _OF_PREDICTIONS = {"misclassification": _misclassification, "mse": _mse, "mae": _mae}
 _OF_PROBABILITIES = {"log_loss": _log_loss, "brier": _brier}
+_IN_SKLEARN = {
+    "zero_one_loss": "misclassification",
+    "mean_squared_error": "mse",
+    "mean_absolute_error": "mae",
+    "log_loss": "log_loss",
+    "brier_score_loss": "brier",
+}
 _LOSSES: dict[str, Loss] = {**_OF_PREDICTIONS, **_OF_PROBABILITIES}
 
 
@@ -69,9 +77,15 @@ class Learner:
             take = rows.take
         check_aligned([("X", rows), ("y", target)])
         truth = target.values(target.names[0])
+        if callable(loss) and is_from_sklearn(loss):
+            loss = _IN_SKLEARN.get(getattr(loss, "__name__", ""), loss)
         if callable(loss):
             return cls(estimator, take, target, loss, name_of(loss), truth, None)
         name = choose("loss", loss or _default_loss(estimator, target), _LOSSES)
+        if name in ("mse", "mae") and target.numbers(target.names[0]) is None:
+            raise TypeError(
+                f"loss={name!r} needs numbers in y. For labels, use 'misclassification'."
+            )
         if name in _OF_PREDICTIONS:
             return cls(estimator, take, target, _LOSSES[name], name, truth, None)
         if not hasattr(estimator, "predict_proba"):
@@ -90,6 +104,14 @@ class Learner:
         probabilities = np.zeros((len(test), len(self.classes)))  # the fit may lack a class
         probabilities[:, np.searchsorted(self.classes, model.classes_)] = model.predict_proba(new)
         return probabilities
+
+    def check_labels(self, fitted: Array) -> None:
+        """A regressor's predictions would all count as wrong labels."""
+        if self.loss is _misclassification and not np.isin(fitted, self.truth).any():
+            raise ValueError(
+                f"No prediction is a label of y: the first is {fitted[:1].tolist()[0]!r}. Use an "
+                "estimator that predicts those labels, or loss='mse' for numbers."
+            )
 
     def losses(self, rows: Ints, predictions: Array) -> Floats:
         losses = _one_a_row(self.loss(self.truth[rows], predictions), len(rows), "loss")

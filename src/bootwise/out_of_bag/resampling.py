@@ -89,6 +89,7 @@ def prediction_error(
         )
     seeds = stream.child(Purpose.NESTED)
     fitted = learner.predictions(every, every, seeds.child(0))
+    learner.check_labels(fitted)
     apparent = float(learner.losses(every, fitted).mean())
     tasks = (delayed(learner.out_of_bag)(counts(b), seeds.child(b + 1), b) for b in range(count))
     totals, bar = np.zeros(len(every)), Progress(count, progress, "fits")
