@@ -81,3 +81,48 @@ def test_a_scheme_that_reorders_rows_gives_the_function_s_replicates(name):
     options = {"scheme": bw.schemes.Blocks(4), "n_resamples": 10}
     expected = boot(np.arange(40), lambda rows: plain[name](Y[rows], SCORES[rows]), **options)
     assert boot((Y, SCORES), name, **options).replicates == pytest.approx(expected.replicates)
+
+
+def test_an_unknown_name_is_answered_with_every_metric():
+    with pytest.raises(ValueError, match=r"'mean', .*'auc', .*'f1', .*'r2'"):
+        boot((Y, SCORES), "mcc")
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        ([0, 1], ["p0", "p1"]),
+        ([-1, 1], ["p_-1", "p_1"]),
+        ([1, 2, 11], ["class1", "class2", "class11"]),
+        (["not spam", "spam"], ["P(x) not spam", "P(x) spam"]),
+        (["Ant", "Cat", "Dog"], ["p_ant", "p_cat", "p_dog"]),
+        (["ant", "cat", "dog"], ["ant_prob", "cat_prob", "dog_prob"]),
+        (["A", "B", "a"], ["p_A", "p_B", "p_a"]),
+    ],
+)
+def test_columns_are_matched_to_the_classes_that_they_name(labels, names):
+    truth = np.resize(labels, 40)
+    chances = np.random.default_rng(0).dirichlet(np.ones(len(labels)), 40)
+    frame = pd.DataFrame(chances, columns=names).assign(y=truth).iloc[:, ::-1]
+    assert boot(frame, "log_loss").estimate == pytest.approx(sk.log_loss(truth, chances))
+
+
+def test_a_stray_label_does_not_merge_three_models_into_one():
+    frame = pd.DataFrame({"y": [9, *Y[1:]], "a": SCORES, "b": SCORES**2, "c": SCORES**3})
+    for data in (frame, tuple(frame[name] for name in frame)):
+        with pytest.raises(ValueError, match=r"3 classes: 0, 1, 9\. The columns"):
+            boot(data, "auc")
+
+
+@pytest.mark.parametrize("positive", ["ham", "spam"])
+def test_a_threshold_takes_both_columns_of_predict_proba_as_one_model(positive):
+    both = np.column_stack([1 - SCORES, SCORES])
+    result = boot((TEXT, both), metric("recall", threshold=0.45, pos_label=positive))
+    expected = both[positive == TEXT, int(positive == "spam")] >= 0.45
+    assert result.estimate == pytest.approx(expected.mean())
+
+
+@pytest.mark.parametrize("statistic", ["average_precision", metric("f1", threshold=0.5)])
+def test_scores_for_class_2_are_not_silently_taken_for_class_1(statistic):
+    with pytest.warns(bw.BootstrapWarning, match="taken to be for 1, .*pos_label=2"):
+        boot((Y + 1, (0.4 * Y + SCORES) / 1.4), statistic)

@@ -12,14 +12,14 @@ from bootwise.arrays import Floats
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
-from bootwise.messages import listing, warn
+from bootwise.messages import listing
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import Statistic, Term, Traits
 from bootwise.stats.metrics.columns import (
     Names,
+    check_direction,
     classes,
-    in_class_order,
-    once_per_table,
+    column_for,
     positive_class,
     scored_models,
     truth_and_rest,
@@ -100,9 +100,7 @@ class ScoreMetric(Metric):
 
     def models(self, table: Table, truth: Names, names: Names) -> dict[Hashable, Names]:
         super().models(table, truth, names)
-        labels = classes(table, truth[0]).labels
-        found = scored_models(table, names, len(labels))
-        return {title: in_class_order(own, labels) for title, own in found.items()}
+        return scored_models(table, truth[0], names)
 
     def scores(self, table: Table, truth: Hashable, model: Names) -> dict[int, Hashable]:
         """The column that scores each class; of two classes, the positive one alone."""
@@ -114,20 +112,6 @@ class ScoreMetric(Metric):
             self.name == "brier" and (len(model) == 2 or not isinstance(labels[0], str))
         )
         positive = positive_class(labels, self.pos_label, self.name, guess=guess)
-        if self.pos_label is None and len(model) == 1 and isinstance(labels[0], str):
-            _check_direction(table, truth, model[0], self.name)
-        return {positive: model[positive if len(model) == len(labels) else -1]}
-
-
-@once_per_table
-def _check_direction(table: Table, truth: Hashable, model: Hashable, metric: str) -> None:
-    """Scores for "fraud" would be taken as scores for "ok", which sorts last."""
-    own = classes(table, truth)
-    with np.errstate(all="ignore"):
-        z = np.corrcoef(own.codes, table.numbers(model))[0, 1] * np.sqrt(table.n_rows)
-    if z < -3:
-        warn(
-            f"The scores in {table.describe(model)} were taken to be for {own.labels[1]!r}, which "
-            f"sorts last, but are higher for {own.labels[0]!r}. If they are for that class, use "
-            f"bw.stats.metric({metric!r}, pos_label={own.labels[0]!r})."
-        )
+        if self.pos_label is None and len(model) == 1:
+            check_direction(table, truth, model[0], positive, self.name)
+        return {positive: column_for(model, positive, labels)}

@@ -3,7 +3,6 @@
 These are read from the whole table, so that all groups agree on them.
 """
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -16,13 +15,17 @@ from bootwise.arrays import Floats, Ints
 from bootwise.data.factors import factorize
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
-from bootwise.messages import counted, listing, unknown
+from bootwise.messages import counted, listing, unknown, warn
 
 Names = tuple[Hashable, ...]
 Arguments = ParamSpec("Arguments")
 Found = TypeVar("Found")
 
 _ROUNDED = 0.006  # how far a probability saved with two decimals may be off
+_SEVERAL = (
+    "Compare models of several classes in a dict, as in "
+    "{'a': ('log_loss', ['y', 'a_0', 'a_1', 'a_2']), 'b': ...}."
+)
 
 
 def once_per_table(
@@ -117,6 +120,25 @@ def positive_class(labels: Sequence[Any], given: Any, metric: str, *, guess: boo
     return labels.index(given) if given in labels else -1
 
 
+@once_per_table
+def check_direction(
+    table: Table, truth: Hashable, model: Hashable, positive: int, metric: str
+) -> None:
+    """Unless the classes are 0 and 1, the one that was taken as positive may be the wrong one."""
+    own = classes(table, truth)
+    if len(own.labels) != 2 or own.labels in ([0, 1], [-1, 1]):
+        return
+    with np.errstate(all="ignore"):
+        z = np.corrcoef(own.codes == positive, table.numbers(model))[0, 1] * np.sqrt(table.n_rows)
+    if z < -3:
+        taken, other = own.labels[positive], own.labels[1 - positive]
+        warn(
+            f"The scores in {table.describe(model)} were taken to be for {taken!r}, but are higher "
+            f"for {other!r}. If they are for that class, use "
+            f"bw.stats.metric({metric!r}, pos_label={other!r})."
+        )
+
+
 def by_array(table: Table, names: Names) -> dict[Hashable, Names]:
     """The columns that came in each array or frame of a tuple, by its title."""
     arrays: dict[Hashable, Names] = {}
@@ -134,30 +156,65 @@ def truth_and_rest(table: Table, names: Names) -> tuple[Names, Names]:
 
 
 @once_per_table
-def scored_models(table: Table, names: Names, n_classes: int) -> dict[Hashable, Names]:
-    """Each model's scores: one column, or one for each class as `predict_proba` gives them."""
+def scored_models(table: Table, truth: Hashable, names: Names) -> dict[Hashable, Names]:
+    """Each model's scores: one column, or one for each class in their order."""
+    labels = classes(table, truth).labels
     found: dict[Hashable, Names] = {}
     for title, own in by_array(table, names).items():
-        if len(own) == max(n_classes, 2) and (n_classes > 2 or adds_to_one(table, own)):
-            found[title] = own
-        elif n_classes > 2 and len(names) == n_classes:
-            return {None: names}
-        elif n_classes > 2:
-            raise ValueError(
-                f"The truth, which is the first column, has {n_classes:,} classes. A model then "
-                f"needs a column for each, in sorted order, but has {counted(len(own), 'column')}: "
-                f"{listing(own)}. For one class against the rest, pass truth == label."
-            )
-        else:
+        if len(labels) <= 2 and not (len(own) == 2 and adds_to_one(table, own)):
             found |= {name: (name,) for name in own}
+        elif len(labels) <= 2 or (len(own) == len(labels) and table.titles is not None):
+            found[title] = named_for_classes(own, labels) or own
+        else:
+            return {None: _one_model(table, names, labels)}
     return found
 
 
-def in_class_order(names: Names, labels: Sequence[Any]) -> Names:
-    """By name if each column ends in its class, as "p_cat" does; otherwise as they came."""
-    endings = (re.compile(rf"(^|[^a-zA-Z0-9]){re.escape(str(label))}$") for label in labels)
-    named = tuple(name for ending in endings for name in names if ending.search(str(name)))
-    return named if len(named) == len(set(named)) == len(names) == len(labels) else names
+def _one_model(table: Table, names: Names, labels: Sequence[Any]) -> Names:
+    """Loose columns could as well be several models, beside a truth with a stray label."""
+    start = f"The truth, which is the first column, has {len(labels):,} classes"
+    if len(names) != len(labels):
+        raise ValueError(
+            f"{start}. A model then needs a column for each, in sorted order, but has "
+            f"{counted(len(names), 'column')}: {listing(names)}. For one class against the rest, "
+            f"pass truth == label. {_SEVERAL}"
+        )
+    named = named_for_classes(names, labels)
+    if named is None and not adds_to_one(table, names):
+        raise ValueError(
+            f"{start}: {listing(labels, 4)}. The columns {listing(names)} are not named for them "
+            "and do not add up to 1. If they are one model's scores, end each name in its class. "
+            f"{_SEVERAL}"
+        )
+    return named or names
+
+
+def column_for(model: Names, positive: int, labels: Sequence[Any]) -> Hashable:
+    """Of a model of two classes, the column that scores the positive one."""
+    return model[positive if len(model) == len(labels) else -1]
+
+
+def named_for_classes(names: Names, labels: Sequence[Any]) -> Names | None:
+    """In class order, if all end in their class or all begin with it: "p_cat", "p1", "Cat %"."""
+    if len(names) != len(labels):
+        return None
+    for side in (slice(None, None, -1), slice(None)):
+        texts = [str(label)[side] for label in labels]
+        named = {_opening(str(name)[side], texts): name for name in names}
+        if len(named) == len(labels) and None not in named:
+            return tuple(named[code] for code in range(len(labels)))
+    return None
+
+
+def _opening(name: str, texts: Sequence[str]) -> int | None:
+    """Which text opens the name, as whole words or numbers: the longest, then the best spelled."""
+    fits = []
+    for code, text in enumerate(texts):
+        head, seam = name[: len(text)], name[len(text) - 1 : len(text) + 1]
+        is_cut = len(seam) == 2 and (seam.isalpha() or seam.isdigit())
+        if head.casefold() == text.casefold() and not is_cut:
+            fits.append((len(text), head == text, code))
+    return max(fits)[2] if fits else None
 
 
 @once_per_table

@@ -12,6 +12,7 @@ from bootwise.arrays import Array, Floats, Ints
 from bootwise.compiled import kernel
 from bootwise.data.factors import factorize
 from bootwise.data.parts import Sample, Units
+from bootwise.data.table import Table
 from bootwise.messages import choose, listing, warn
 from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
@@ -19,12 +20,15 @@ from bootwise.stats.base import Proportion
 from bootwise.stats.metrics.base import SHARE, Metric, MetricTerm
 from bootwise.stats.metrics.columns import (
     Names,
+    check_direction,
     classes,
+    column_for,
     common_classes,
     effective_counts,
     place,
     positive_class,
     row_units,
+    scored_models,
 )
 from bootwise.stats.summed import SummedTerm
 
@@ -146,8 +150,20 @@ class Confusion(Metric):
         if fill is not None and not (isinstance(fill, Real) and (fill in (0, 1) or fill != fill)):
             raise ValueError(f"zero_division must be 0, 1 or NaN, not {fill!r}.")
 
+    def models(self, table: Table, truth: Names, names: Names) -> dict[Hashable, Names]:
+        each = super().models(table, truth, names)
+        if self.threshold is None:
+            return each
+        labels = classes(table, truth[0]).labels
+        if len(labels) > 2:
+            raise ValueError(
+                f"threshold needs two classes, but the truth has {len(labels):,}: "
+                f"{listing(labels, 4)}. For one against the rest, pass truth == label."
+            )
+        return scored_models(table, truth[0], names)
+
     def term(self, sample: Sample, truth: Names, model: Names, units: Units) -> MetricTerm:
-        labels, true, predicted = self._labels(sample, truth[0], model[0])
+        labels, true, predicted = self._labels(sample, truth[0], model)
         if self.average == "micro":
             return self._single(true == predicted, np.ones(len(true)), sample, units)
         if self.average != "binary":
@@ -164,22 +180,19 @@ class Confusion(Metric):
         return self._single(is_true & is_predicted, cases, sample, units)
 
     def _labels(
-        self, sample: Sample, truth: Hashable, model: Hashable
+        self, sample: Sample, truth: Hashable, model: Names
     ) -> tuple[list[Any], Ints, Ints]:
         """The classes, and the numbers of each row's true and predicted one."""
         if self.threshold is None:
-            true, predicted = common_classes(sample.table, truth, model)
+            true, predicted = common_classes(sample.table, truth, model[0])
             return true.labels, true.of(sample), predicted.of(sample)
         true = classes(sample.table, truth)
-        if len(true.labels) > 2:
-            raise ValueError(
-                f"threshold needs two classes, but the truth has {len(true.labels):,}: "
-                f"{listing(true.labels, 4)}. For one against the rest, pass truth == label."
-            )
         positive = positive_class(true.labels, self.pos_label, self.name, guess=False)
+        if self.pos_label is None and len(model) == 1:
+            check_direction(sample.table, truth, model[0], positive, self.name)
         # Where the truth lacks a class, that one is numbered -1 or 1.
         negative = int(positive == 0)
-        above = sample.numbers(model) >= self.threshold
+        above = sample.numbers(column_for(model, positive, true.labels)) >= self.threshold
         return true.labels, true.of(sample), np.where(above, positive, negative)
 
     def _single(self, hits: Array, cases: Floats, sample: Sample, units: Units) -> MetricTerm:

@@ -120,8 +120,7 @@ def _check_probabilities(table: Table, model: Names) -> float:
     if len(model) > 2 and not adds_to_one(table, model):
         raise ValueError(
             f"The columns {listing(model)} were taken as one model's probabilities for each "
-            "class, but do not add up to 1. Compare models of several classes in a dict, as in "
-            "{'a': ('log_loss', ['y', 'a0', 'a1', 'a2']), 'b': ...}."
+            "class, but do not add up to 1. Logits and percentages must be converted."
         )
     stored = table.values(model[0]).dtype
     return float(np.finfo(stored if stored.kind == "f" else np.float64).eps)
