@@ -1,7 +1,8 @@
 """The one weighted fitter: maximum likelihood for a whole batch of resamples.
 
-Every refit starts at the fit to the data. Where rows are many, the data's own Hessian serves all
-resamples, and an iteration is two matrix products. The rest take Newton steps with halving.
+Every refit starts at the fit to the data. Least squares needs one step. Where rows are many, the
+data's own Hessian serves all resamples, and an iteration is two matrix products. The rest take
+Newton steps with halving.
 """
 
 from dataclasses import dataclass, replace
@@ -13,14 +14,14 @@ import numpy as np
 from bootwise.arrays import Flags, Floats, Ints
 from bootwise.models.families.base import Scaled
 from bootwise.models.likelihood import Batch, Likelihood, weighted_sum
-from bootwise.models.linalg import inverse, uphill
+from bootwise.models.linalg import Rows, inverse, unpacked, uphill
 from bootwise.models.rank import RankTest
 
 _MOST_STEPS = 200
 _GAIN = 1e-9  # twice the log likelihood left to gain, below which Newton's next step is the last
 _SHARED_ERROR = 1e-3  # in standard errors: a tenth of the Monte Carlo error of 9999 resamples
 _SLOWEST_RATE = 0.7
-_LAST_STEP = 0.1  # in standard errors, at most
+_LAST_STEP = 0.1  # at most, in standard errors or in the linear predictor
 _ROWS_TO_SHARE = 15  # for each parameter; with fewer, resamples' Hessians differ too much
 _FLAT = 1e-9  # curvature along a step at which the likelihood has no maximum
 _FAR = 30.0  # stands in for an infinite linear predictor
@@ -65,14 +66,17 @@ class Fitter:
 
     def fit(self, batch: Batch, *, precise: bool = False) -> Fits:
         """With `precise`, to the last digits, as a derivative in the weights needs."""
+        deviance = np.full(len(batch), np.nan)
         with np.errstate(all="ignore"):
             if self._is_a_mean:
                 fits = self._means(batch)
+            elif not precise and self._is_least_squares and np.array_equal(batch.y, self.y):
+                fits, deviance = self._least_squares(batch)
             else:
                 fits = self._iterated(batch, precise)
-                if self.likelihood.penalty is None:
-                    fits.status[self.rank.is_deficient(batch)] = Status.DEFICIENT
-            return fits if self._scaled is None else self._with_dispersion(fits, batch)
+            if self.likelihood.penalty is None and not self._is_a_mean:
+                fits.status[self.rank.is_deficient(batch)] = Status.DEFICIENT
+            return fits if self._scaled is None else self._with_dispersion(fits, batch, deviance)
 
     @cached_property
     def _is_a_mean(self) -> bool:
@@ -87,13 +91,31 @@ class Fitter:
         status = np.where(drift[0], Status.SEPARATED, Status.CONVERGED)
         return Fits(np.where(drift, _FAR * drift, eta) / x, status, drift / x)
 
+    @cached_property
+    def _is_least_squares(self) -> bool:
+        inner = self.inner
+        return inner.family.quadratic and inner.penalty is None and self._shared_inverse is None
+
+    @cached_property
+    def _with_residuals(self) -> Rows:
+        return Rows(np.hstack([self.inner.design.x, self.y - self.inner.at(self._from)[0]]))
+
+    def _least_squares(self, batch: Batch) -> tuple[Fits, Floats]:
+        """One cross product holds the Hessian, the gradient and the residuals' squares."""
+        rows = self._with_residuals
+        sums = unpacked(rows.cross_products(batch.weights), rows.p)
+        slope, before = sums[-1, :-1], sums[-1, -1]
+        step = uphill(sums[:-1, :-1], slope)
+        after = before - (step * slope).sum(axis=0)
+        fits = Fits(self._from + step, np.full(len(batch), Status.CONVERGED), np.zeros_like(step))
+        return fits, np.where(after > before / 100, after, np.nan)  # else digits have cancelled
+
     def _iterated(self, batch: Batch, precise: bool) -> Fits:
         if precise or self._shared_inverse is None:
-            polishing_steps = 1 if self.inner.family.quadratic else 2
-            return self._newton(batch, least=1 + precise * polishing_steps)
+            return self._newton(batch, precise)
         fits = self._with_shared_hessian(batch, self._shared_inverse)
         if len(stragglers := np.flatnonzero(fits.status)):
-            fits.put(stragglers, self._newton(batch.lanes(stragglers), least=1))
+            fits.put(stragglers, self._newton(batch.lanes(stragglers), precise))
         return fits
 
     @cached_property
@@ -142,8 +164,9 @@ class Fitter:
                 )
         return fits
 
-    def _newton(self, batch: Batch, least: int) -> Fits:
+    def _newton(self, batch: Batch, precise: bool) -> Fits:
         inner, trial = self.inner, self._from
+        least = 1 + precise * (1 if inner.family.quadratic else 2)
         fits, active = Fits.pending(trial, len(batch)), np.arange(len(batch))
         steps, best = np.zeros_like(fits.theta), np.full(len(batch), -np.inf)
         for number in range(1, _MOST_STEPS + 1):
@@ -159,7 +182,10 @@ class Fitter:
                 )
             fits.theta[:, moved], best[moved] = trial, value[better]
             step, converged, separated = self._direction(trial, gradient, hessian)
-            converged &= number >= least
+            if not (precise or self.firth):  # whose stand-in Hessian converges more slowly
+                converged |= self._is_near(step, gradient)
+                separated |= self._is_faultless(value[better], batch)
+            converged &= (number >= least) & ~separated
             steps[:, moved] = step
             fits.theta[:, moved[converged]] = self._bounded(trial + step)[:, converged]
             fits.status[moved[converged]] = Status.CONVERGED
@@ -170,6 +196,17 @@ class Fitter:
                 break
             trial = self._bounded(fits.theta[:, active] + steps[:, active])
         return fits
+
+    def _is_near(self, step: Floats, gradient: Floats) -> Flags:
+        """The step moves no row's linear predictor by over 0.1, so it leaves little behind it."""
+        is_short = self.inner.design.n * np.square(step).sum(axis=0) < _LAST_STEP**2
+        return is_short & ((gradient * step).sum(axis=0) < _SHARED_ERROR)
+
+    def _is_faultless(self, value: Floats, batch: Batch) -> Flags:
+        """Every row drawn has its own class as the likeliest, so the classes are separated."""
+        inner = self.inner
+        is_plain = inner.penalty is None and batch.weights.dtype.kind != "f"
+        return (value > -np.log(2)) & (is_plain and inner.family.classes is not None)
 
     def _objective(self, theta: Floats, batch: Batch) -> tuple[Floats, Floats, Floats]:
         inner = self.inner
@@ -213,14 +250,17 @@ class Fitter:
         assert self._scaled is not None
         return self._scaled.least_deviance(self.y)
 
-    def _with_dispersion(self, fits: Fits, batch: Batch) -> Fits:
+    def _with_dispersion(self, fits: Fits, batch: Batch, deviance: Floats) -> Fits:
+        """`deviance` is NaN where it is not yet known."""
         family = self._scaled
         assert family is not None
-        deviance = total = np.zeros(len(batch))
-        for rows, w, y in batch.blocks():
-            eta = self.inner.at(fits.theta, rows)[0]
-            deviance = deviance + weighted_sum(w, family.deviance(y, eta))
-            total = total + np.ones(len(w)) @ w
+        if len(lanes := np.flatnonzero(np.isnan(deviance))):
+            theta = fits.theta[:, lanes]
+            deviance[lanes] = sum(
+                weighted_sum(w, family.deviance(y, self.inner.at(theta, rows)[0]))
+                for rows, w, y in batch.lanes(lanes).blocks()
+            )
+        total = batch.total
         exact = ~(deviance > total * self._least_deviance)
         extra = np.where(exact, np.nan, family.best_extra(deviance / total))
         status = np.where(exact & (fits.status == Status.CONVERGED), Status.EXACT, fits.status)

@@ -39,7 +39,8 @@ class Batch:
 
     @cached_property
     def total(self) -> Floats:
-        return sum((np.ones(len(w)) @ w for _, w, _ in self.blocks()), np.zeros(len(self)))
+        are_counts = self.weights.dtype == np.uint8  # which add up faster as they are
+        return self.weights.sum(axis=0, dtype=np.uint32 if are_counts else None).astype(np.float64)
 
 
 def coordinates(x: Floats, offset: Floats | None, theta: Floats, n_linear: int) -> list[Floats]:

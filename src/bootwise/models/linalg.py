@@ -5,12 +5,16 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from bootwise.arrays import Floats, Ints
+from bootwise.arrays import Array, Floats, Ints
 from bootwise.compiled import kernel
 
 _BLOCK = 2**15  # numbers in a temporary, so that a few of them stay in the cache
 _KEPT_PRODUCTS = 2**22
 _LANES = 32  # factorized side by side
+
+# Until it has freed a large block, glibc hands the memory of each temporary back to the system, and
+# faulting it in again takes up to half of a small job's time.
+np.empty(2**21)
 
 
 def blocks(n_rows: int, n_lanes: int) -> Iterator[slice]:
@@ -64,6 +68,13 @@ class Rows:
         if self.n * self.p**2 <= 2 * _KEPT_PRODUCTS:
             return self._all_products[:, rows] @ weights
         return self._products(rows) @ weights
+
+    def cross_products(self, weights: Array) -> Floats:
+        """`gram` over all the rows."""
+        parts = (
+            self.gram(rows, weights[rows].astype(np.float64)) for rows in blocks(*weights.shape)
+        )
+        return sum(parts, np.zeros(()))
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from bootwise.arrays import Array, Flags, Floats, Ints
 from bootwise.models.likelihood import Batch
-from bootwise.models.linalg import Rows, blocks, pivots_of, unpacked
+from bootwise.models.linalg import Rows, pivots_of, unpacked
 
 _SUSPECT = 1e-5  # a pivot only hints at a null direction; the eigenvalues decide
 _NULL = 1e-12
@@ -43,5 +43,4 @@ class RankTest:
 
 
 def _gram(design: Rows, weights: Array) -> Floats:
-    parts = (design.gram(rows, (weights[rows] != 0) * 1.0) for rows in blocks(*weights.shape))
-    return unpacked(sum(parts, np.zeros(())), design.p)
+    return unpacked(design.cross_products(weights != 0), design.p)

@@ -124,7 +124,8 @@ class Gamma(Scaled):
 
     def score(self, y: Floats, z: Coordinates) -> list[Any]:
         shape = self._shape(z)
-        slope = np.exp(np.log(y * shape) - z[0]) - shape
+        slope = np.log(y * shape) - z[0]
+        np.subtract(np.exp(slope, out=slope), shape, out=slope)
         if self.shape:
             return [slope]
         gap = np.log(shape) - special.digamma(shape)
@@ -146,7 +147,10 @@ class Gamma(Scaled):
 
     def deviance(self, y: Floats, eta: Floats) -> Floats:
         ratio = np.log(y) - eta
-        return 2 * (np.exp(ratio) - ratio - 1)
+        half = np.exp(ratio)
+        half -= ratio
+        half -= 1
+        return np.add(half, half, out=half)
 
     def least_deviance(self, y: Floats) -> float:
         return 1e-12
