@@ -104,3 +104,33 @@ def test_a_mistake_exits_2_with_its_cause(arguments, message, tmp_path):
     assert (outcome.exit_code, outcome.stdout) == (2, "")
     assert message in outcome.stderr
     assert {file.name for file in tmp_path.iterdir()} == set(FILES)
+
+
+def test_new_rows_may_spell_a_level_in_another_case(tmp_path):
+    (tmp_path / "arms.csv").write_text("arm,y\nold,1\nold,3\nnew,7\nnew,9\n")
+    arguments = "predict", "arms.csv", "y ~ arm", "--new", "-", "--predictor", "plugin"
+    assert_allclose(table(*arguments, stdin="arm\nNEW\nOld\n")["mean"], [8, 2])
+    assert (
+        "level that the fit did not see" in run(*arguments, "--keep-case", stdin="arm\nNEW").stderr
+    )
+
+
+@quiet
+@pytest.mark.parametrize("option", ["--strata", "--cluster"])
+def test_a_key_stays_a_number_in_the_formula(option):
+    rows = "dose,y\n" + "".join(f"{n % 6},{n}\n" for n in range(18))
+    found = table("fit", "-", "y ~ dose", option, "dose", "--resamples", "99", stdin=rows)
+    assert found["name"].tolist() == ["Intercept", "dose", "log_sigma"]
+    assert_allclose(found["estimate"][:2], [6, 1])
+
+
+def test_errors_name_only_the_options_that_apply():
+    outcome = run("predict", CD4, "oneyear ~ baseline", "--new", "-", stdin="baseline\ninf\n2\n")
+    assert "not a finite number. Correct the cell." in outcome.stderr
+    assert "--" not in outcome.stderr
+
+
+def test_a_scheme_reaches_the_bootstrap():
+    found = table("fit", CD4, "oneyear ~ baseline", "--scheme", "wild")
+    expected = bw.fit(bw.datasets.cd4(), "oneyear ~ baseline").bootstrap(scheme="wild", rng=1)
+    assert_allclose(found["standard_error"], expected.standard_error)

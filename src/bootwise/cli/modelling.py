@@ -1,5 +1,6 @@
 """What `fit` and `predict` share: their options, and a model fitted to a file."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,16 +39,17 @@ class FileModel:
 
     def read_new(self, file: str, **reading: Any) -> dict[str, Any]:
         """The covariates and the exposure, each read as it was for the fit."""
-        from bootwise.data.files import read_table
-
         wanted = list(dict.fromkeys(self.formula.covariates + self.exposure))
         labels = [name for name in wanted if name not in self.table.numbers]
         numbers = [name for name in wanted if name not in labels]
         try:
-            return _columns(read_table(file, numbers=numbers, labels=labels, **reading))
+            columns = _columns(_read(file, numbers=numbers, labels=labels, **reading))
         except ValueError as error:  # new rows are never dropped: each needs its prediction
-            cause = str(error).partition(" Fill it in, or pass --drop-missing")[0]
-            raise ValueError(f"In the new rows: {cause}") from None
+            raise ValueError(f"In the new rows: {_without('--drop-missing', error)}") from None
+        if reading["keep_case"]:
+            return columns
+        known = _columns(self.table)
+        return columns | {name: _spelled_like(known[name], columns[name]) for name in labels}
 
 
 def fit_file(
@@ -61,7 +63,6 @@ def fit_file(
     cluster: list[str] | None,
     **reading: Any,
 ) -> FileModel:
-    from bootwise.data.files import read_table
     from bootwise.models.formula import Formula
     from bootwise.models.model import resolve_family
 
@@ -70,12 +71,11 @@ def fit_file(
     used = list(dict.fromkeys(formula.response_columns + formula.covariates + exposed))
     classes = [formula.response] if law.name == "multinomial" else []
     labels = [name for name in used if name in formula.as_labels or name in classes]
-    labels = list(dict.fromkeys(labels + names(strata)))
-    table = read_table(
+    table = _read(
         file,
         numbers=None if formula.has_dot else [name for name in used if name not in labels],
-        labels=labels,
-        identifiers=[name for name in names(cluster) if name not in labels],
+        labels=labels + [name for name in names(strata) if name not in used],
+        identifiers=[name for name in names(cluster) if name not in used + names(strata)],
         text_as_labels=True,
         **reading,
     )
@@ -93,6 +93,30 @@ def fit_file(
     )
     free = [name for name in columns if name not in keys + exposed]
     return FileModel(model, Formula(text, free), table, exposed)
+
+
+def _read(file: str, **reading: Any) -> "FileTable":
+    from bootwise.data.files import read_table
+
+    try:
+        return read_table(file, **reading)
+    except ValueError as error:
+        raise ValueError(_without("--columns", error)) from None
+
+
+def _without(option: str, error: ValueError) -> str:
+    """The message, less any remedy that needs an option which does not apply here."""
+    message = re.sub(rf", or [^.,]*{option}[^.]*", "", str(error))
+    return re.sub(rf"(?<=\.) [^.]*{option}[^.]*\.", "", message)
+
+
+def _spelled_like(known: Any, labels: Any) -> list[str]:
+    """Letter case and spaces part no labels between two files, as they part none within one."""
+    from bootwise.data.reader.cells import fold
+
+    spellings = {fold(label): label for label in set(known)}
+    meant = {label: spellings.get(fold(label), label) for label in set(labels)}
+    return [meant[label] for label in labels]
 
 
 def _columns(table: "FileTable") -> dict[str, Any]:
