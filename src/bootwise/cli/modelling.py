@@ -46,10 +46,8 @@ class FileModel:
             columns = _columns(_read(file, numbers=numbers, labels=labels, **reading))
         except ValueError as error:  # new rows are never dropped: each needs its prediction
             raise ValueError(f"In the new rows: {_without('--drop-missing', error)}") from None
-        if reading["keep_case"]:
-            return columns
-        known = _columns(self.table)
-        return columns | {name: _spelled_like(known[name], columns[name]) for name in labels}
+        known, keep_case = _columns(self.table), reading["keep_case"]
+        return columns | {own: _spelled_like(known[own], columns[own], keep_case) for own in labels}
 
 
 def fit_file(
@@ -110,12 +108,12 @@ def _without(option: str, error: ValueError) -> str:
     return re.sub(rf"(?<=\.) [^.]*{option}[^.]*\.", "", message)
 
 
-def _spelled_like(known: Any, labels: Any) -> list[str]:
+def _spelled_like(known: Any, labels: Any, keep_case: bool) -> list[str]:
     """Letter case and spaces part no labels between two files, as they part none within one."""
     from bootwise.data.reader.cells import fold
 
-    spellings = {fold(label): label for label in set(known)}
-    meant = {label: spellings.get(fold(label), label) for label in set(labels)}
+    spellings = {fold(label, keep_case=keep_case): label for label in set(known)}
+    meant = {label: spellings.get(fold(label, keep_case=keep_case), label) for label in set(labels)}
     return [meant[label] for label in labels]
 
 
