@@ -187,3 +187,22 @@ def test_a_trend_is_pointed_out():
 def test_mistakes(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@quiet
+@pytest.mark.parametrize("name", ["auc", "f1", "accuracy", "brier", "rmse", "r2"])
+def test_metrics_of_a_series_of_forecasts(name):
+    metrics = pytest.importorskip("sklearn.metrics")
+    plain = {
+        "auc": metrics.roc_auc_score,
+        "brier": metrics.brier_score_loss,
+        "rmse": metrics.root_mean_squared_error,
+    }.get(name) or getattr(metrics, f"{name}_score")
+    truth = SERIES if name in ("rmse", "r2") else 1 * (SERIES > 0)
+    forecast = 1 / (1 + np.exp(-np.roll(SERIES, 1)))
+    forecast = 1 * (forecast > 0.5) if name in ("f1", "accuracy") else forecast
+    result = boot((truth, forecast), name, scheme=Blocks(4), n_resamples=40)
+    expected = [plain(truth[rows], forecast[rows]) for rows in rows_drawn(83, Blocks(4), 40)]
+    assert result.replicates == pytest.approx(expected)
+    low, high = result.confidence_interval()
+    assert low < result.estimate < high
