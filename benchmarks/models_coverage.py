@@ -68,4 +68,4 @@ def main(n_trials):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", bw.BootstrapWarning)
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)

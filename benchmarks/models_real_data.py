@@ -76,4 +76,4 @@ def main(folder, n_subsets, families):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", bw.BootstrapWarning)
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 200, sys.argv[3:])
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 20, sys.argv[3:])

@@ -33,11 +33,11 @@ PANELS = {
 }
 
 
-def simulate(panel, n, n_trials):
+def simulate(panel, n, n_trials, predictors=("bayes", "bootstrap")):
     _, truth, family = PANELS[panel]
     intercept = family is not LINE
     return bw.simulate_risk(
-        truth, family, n, n_trials=n_trials, intercept=intercept, rng=n, progress=False
+        truth, family, n, predictors, n_trials=n_trials, intercept=intercept, rng=n, progress=False
     )
 
 

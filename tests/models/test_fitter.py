@@ -137,3 +137,21 @@ def test_batched_algebra_matches_numpy(p, lanes):
     assert_allclose(unpacked(Rows(x).gram(slice(None), weights), p), grams, atol=1e-10)
     assert_allclose(quadratic_forms(x, grams), np.einsum("ij,jkb,ik->ib", x, grams, x))
     assert_allclose(np.einsum("jkb,ksb->jsb", grams, solve(grams, sides)[0]), sides, atol=1e-10)
+
+
+@pytest.mark.parametrize(("n", "slope"), [(16, 1.0), (60, 8.0)], ids=["newton", "shared"])
+def test_separation_agrees_with_a_linear_program(n, slope):
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=n)
+    y = 1 * (slope * x + rng.logistic(size=n) > 0)
+    estimate, counts = bw.fit((x, y), family="binomial")._estimate, rng.poisson(1, (n, 40))
+    fits = estimate.fitter.fit(Batch(counts.astype(np.uint8), estimate.y))
+
+    def is_separated(drawn):
+        signed = (np.c_[np.ones(n), x] * (2 * y - 1)[:, None])[drawn]
+        best = optimize.linprog(-signed.sum(axis=0), -signed, np.zeros(len(signed)), bounds=(-1, 1))
+        return best.fun < -1e-7
+
+    expected = [is_separated(own > 0) for own in counts.T]
+    assert 0 < sum(expected) < len(expected)
+    assert (fits.status == Status.SEPARATED).tolist() == expected

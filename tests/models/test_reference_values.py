@@ -86,7 +86,8 @@ def test_bootstrap_criterion(case):
 def test_the_papers_examples(values, panel):
     from fushiki_figures import simulate
 
-    expected, risk = values["panels"][panel], simulate(panel, 20, 300)
+    expected = values["panels"][panel]
+    risk = simulate(panel, 20, 300, ["plugin", "bayes", "bootstrap"])
     assert risk.eigenvalues[0] == pytest.approx(expected["eigenvalue"], rel=1e-4)
     for other in ("bayes", "plugin"):
         gain = risk.difference(other, "bootstrap")
