@@ -76,7 +76,8 @@ class Comparison:
             if not np.isnan(below).any():
                 # A count's probability is spread evenly over the levels that it spans.
                 step = np.maximum(1 - below - above, 1e-12)
-                curves[name] = np.array([np.clip((p - below) / step, 0, 1).mean() for p in levels])
+                start = np.minimum(below, 1 - step)
+                curves[name] = np.array([np.clip((p - start) / step, 0, 1).mean() for p in levels])
         return calibration(ax, levels, curves, len(np.unique(self._units)))
 
     def __repr__(self) -> str:
