@@ -11,7 +11,7 @@ from bootwise.data.containers import wrap
 from bootwise.data.table import Table
 from bootwise.engine.run import check_count
 from bootwise.engine.runner import Runner
-from bootwise.messages import choose, counted
+from bootwise.messages import choose, counted, warn
 from bootwise.schemes.streams import Seed, resolve_seed
 from bootwise.trees.alignment import check_alphabet, read_alignment, units_of_sites
 from bootwise.trees.builders import BUILDERS, Builder, Joining, UserBuilder
@@ -26,6 +26,8 @@ from bootwise.trees.tree import Tree
 from bootwise.trees.tree_sources import one_tree, parsed_trees
 
 Function = Callable[..., Any]
+
+_FEW_BLOCKS = 10
 
 
 def support(
@@ -88,7 +90,8 @@ def support(
     >>> result.to_newick(outgroup="rat")
     '(rat:0.1,mouse:0,(human:0,chimp:0.1)100:0.2);'
     """
-    count, seed, runner = check_count(n_resamples, 2), resolve_seed(rng), Runner(n_jobs, progress)
+    count, seed = check_count(n_resamples, 2, 1000), resolve_seed(rng)
+    runner = Runner(n_jobs, progress)
     complete = choose("gaps", gaps, ("pairwise", "complete")) == "complete"
     alphabet = check_alphabet(alphabet)
     if distance is None and not callable(builder):
@@ -115,6 +118,11 @@ def support(
             data.codes(alphabet), units, _model(distance, alphabet), complete=complete
         )
     study = _study(measure, builder, data.names, rooted, unit, seed, runner)
+    if unit in ("block", "gene") and measure.n_units < _FEW_BLOCKS:
+        warn(
+            f"Resamples of only {counted(measure.n_units, unit)} vary too little, so a group can "
+            "get full support by chance. Resample sites or shorter blocks too."
+        )
     if tree is None:
         return TreeSupport(study.builder.tree, study.forest(count), study, _title(study))
     given = one_tree(tree, "The tree").on(study.builder.taxa)
@@ -168,7 +176,8 @@ def cluster_support(
     >>> clusters.linkage.shape
     (4, 4)
     """
-    count, seed, runner = check_count(n_resamples, 2), resolve_seed(rng), Runner(n_jobs, progress)
+    count, seed = check_count(n_resamples, 2, 1000), resolve_seed(rng)
+    runner = Runner(n_jobs, progress)
     noun = choose("objects", objects, ("columns", "rows")).removesuffix("s")
     if not callable(metric):
         metric = choose("metric", metric, METRICS)
