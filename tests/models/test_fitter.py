@@ -155,3 +155,13 @@ def test_separation_agrees_with_a_linear_program(n, slope):
     expected = [is_separated(own > 0) for own in counts.T]
     assert 0 < sum(expected) < len(expected)
     assert (fits.status == Status.SEPARATED).tolist() == expected
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_large_fits_need_no_hessian_of_their_own(family):
+    x, y = sample(family, 100_000, 50)
+    estimate = bw.fit((x, y), family=family)._estimate
+    counts = np.random.default_rng(5).poisson(1, (len(y), 8)).astype(np.uint8)
+    fitter = estimate.fitter
+    fits = fitter._with_shared_hessian(Batch(counts, estimate.y), fitter._shared_inverse)
+    assert (fits.status == Status.CONVERGED).all()

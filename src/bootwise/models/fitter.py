@@ -149,10 +149,13 @@ class Fitter:
             theta, rate = theta + step, np.sqrt(new_size / size)
             inside = ~self._at_bound(theta).any(axis=0)
             done = inside & (new_size * (rate / (1 - rate)) ** 2 <= goal) & (rate < _SLOWEST_RATE)
-            # On the way to infinity the gradient shrinks just as fast, but the steps do not.
-            settled = done & ((step * (self._own_hessian @ step)).sum(axis=0) < _LAST_STEP**2)
-            fits.theta[:, active[settled]] = theta[:, settled]
-            fits.status[active[settled]] = Status.CONVERGED
+            if self.inner.family.can_separate:
+                # On the way to infinity the gradient shrinks just as fast, but the steps do not.
+                length = (step * (self._own_hessian @ step)).sum(axis=0)
+                done &= length < _LAST_STEP**2
+                inside &= length < _LAST_STEP**2 + 100 * new_size
+            fits.theta[:, active[done]] = theta[:, done]
+            fits.status[active[done]] = Status.CONVERGED
             kept = np.flatnonzero(inside & ~done & (rate < 1) & (new_size > 0))
             if not len(kept):
                 break
