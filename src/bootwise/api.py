@@ -1,5 +1,6 @@
 """The entry points: check the call, pick scheme and statistic, run, wrap."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bootwise.arrays import Floats
-from bootwise.assembly import assemble
+from bootwise.assembly import Assembly, assemble
 from bootwise.data.dataset import DataOptions
 from bootwise.engine.neighbours import exponential_family, neighbourhood
 from bootwise.engine.run import Run, check_count, check_memory, extended
@@ -15,7 +16,8 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, abc_result
 from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
-from bootwise.inference.interval import Tails
+from bootwise.inference.diagnostics import scarcity
+from bootwise.inference.interval import Tails, pooled
 from bootwise.inference.labels import Labels
 from bootwise.inference.marginals import Drawn
 from bootwise.inference.posterior import Posterior
@@ -52,9 +54,11 @@ def bootstrap(
     ----------
     data : list, array, series, frame, or a tuple or dict of them
         One sample, whose rows are resampled whole, or several. pandas, Polars and Arrow all work.
+        A Dask DataFrame, or the path of a large Parquet or CSV file, is streamed.
     statistic : str, callable or dict
         ``"mean"``, ``"sum"``, ``"median"``, ``"var"``, ``"std"`` (both with ddof=1), ``"min"``
         and ``"max"`` apply to each column; ``"corr"``, ``"spearman"`` and ``"ratio"`` to two.
+        Metrics such as ``"auc"`` take the truth and then each model; see `bootwise.stats.metric`.
         `bootwise.stats` has more. A function receives one argument for each sample and returns a
         number, an array, a dict or a Series. A dict names several statistics, each alone or as
         ``(statistic, columns)``.
@@ -82,7 +86,9 @@ def bootstrap(
     rng : int or numpy.random.Generator, optional
         The seed. Resample b depends on it and on b alone.
     n_jobs : int, optional
-        Threads for built-in statistics; -1 for all cores. By default, all when the job is large.
+        Threads for built-in statistics, processes for your own function; -1 for all cores. By
+        default, all threads when the job is large, and no processes outside a
+        `joblib.parallel_config`.
     progress : bool, optional
         Whether to show a bar. By default, on a terminal or in a notebook after a second.
 
@@ -116,13 +122,22 @@ def _resample(
 ) -> BootstrapResult:
     count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     check_memory(count, 1)
-    built = assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
+    built = _assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
     runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
     dataset, scheme = built.dataset, resolve_scheme(scheme)
     resampled = scheme.describe([job.source for job in built.jobs], dataset.unit)
     unit = scheme.unit(dataset.unit)
     provenance = Provenance(seed, unit, dataset.n_dropped, dataset.backend, resampled)
     return BootstrapResult(extended(runs, count), built.outputs, built.labels, provenance)
+
+
+def _assemble(data: Any, *call: Any) -> Assembly:
+    origin = type(data).__module__  # told by name, since importing either takes a while
+    if isinstance(data, str | os.PathLike) or origin.startswith(("dask.", "bootwise.data.files")):
+        from bootwise.streaming.sources import assemble_source
+
+        return assemble_source(data, *call)
+    return assemble(data, *call)
 
 
 def bayesian_bootstrap(
@@ -152,8 +167,8 @@ def bayesian_bootstrap(
     ----------
     pseudo_counts : float or dict, optional
         A prior for discrete data, added to each category's count in every group and stratum. A
-        number applies to each distinct row, and to both values of a 0/1 column: 0.5 is Jeffreys'
-        prior. A dict, ``{value: count}``, may name values that were never seen.
+        number applies to each distinct row, and to all values of one or two 0/1 columns: 0.5 is
+        Jeffreys' prior. A dict, ``{value: count}``, may name values that were never seen.
 
     Examples
     --------
@@ -168,7 +183,11 @@ def bayesian_bootstrap(
     runner = Runner(n_jobs, progress)
     result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
     draws = [Drawn(each.origin + each.replicates) for each in result._evidence]
-    return result._as_posterior(draws, f"{result.n_resamples:,} weightings of {result.unit}s")
+    findings = [
+        scarcity(each, result.unit, "the posterior is too narrow") for each in result._evidence
+    ]
+    source = f"{result.n_resamples:,} weightings of {result.unit}s"
+    return result._as_posterior(draws, source, pooled(findings, result._labels))
 
 
 def abc_interval(
@@ -204,7 +223,7 @@ def abc_interval(
     options = DataOptions(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy
     )
-    built = assemble(data, statistic, options, None, Stream.from_seed(0), Runner(1, progress))
+    built = _assemble(data, statistic, options, None, Stream.from_seed(0), Runner(1, progress))
     if not all(output.traits.smooth for output in built.outputs):
         raise ValueError(NOT_SMOOTH)
     if built.dataset.n_dropped:

@@ -19,7 +19,7 @@ from bootwise.messages import listing
 from bootwise.schemes.base import Scheme, Setting, resolve_scheme
 from bootwise.schemes.resamples import Weights
 from bootwise.schemes.streams import Stream
-from bootwise.stats.base import UNBOUNDED, Term, Traits
+from bootwise.stats.base import UNBOUNDED, Group, Term, Traits
 from bootwise.stats.registry import Request, requests
 
 _ABSENT = ""  # a label's entry at a level that its statistic does not have
@@ -34,7 +34,7 @@ class Assembly:
 
 
 @dataclass(frozen=True)
-class _Bound:
+class Bound:
     term: Term
     group: tuple[Hashable, ...]
     statistic: Hashable | None
@@ -56,8 +56,11 @@ def assemble(
         asked = [each.of_weights() for each in asked]
     as_rows = scheme.as_rows or any(each.statistic.as_rows for each in asked)
     dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
-    jobs: list[Job] = []
-    outputs, keys = [], []
+    asked = [
+        replace(each, statistic=each.statistic.across(_groups(dataset, k)))
+        for k, each in enumerate(asked)
+    ]
+    jobs = []
     for number, (part, columns) in enumerate(_parts(dataset, asked)):
         bound = list(_bind(part, asked, columns, dataset.several, scheme.simulates))
         terms = [each.term for each in bound]
@@ -66,9 +69,23 @@ def assemble(
         setting = Setting(part, columns[0], len(dataset.parts), own, ordered, effects)
         rebind = partial(_rebound, asked, columns[0]) if scheme.simulates else None
         job = Job(terms, part.units, own, runner, ordered, scheme.sampler(setting), rebind)
+        jobs.append((job, bound))
+    return collected(dataset, jobs, asked, options, scheme.simulates)
+
+
+def collected(
+    dataset: Dataset,
+    bound_jobs: Sequence[tuple[Job, Sequence[Bound]]],
+    asked: Sequence[Request],
+    options: DataOptions,
+    simulated: bool = False,
+) -> Assembly:
+    """Label every output of the jobs."""
+    jobs, outputs, keys = [], [], []
+    for number, (job, bound) in enumerate(bound_jobs):
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            traits = _under_model(each.term.traits) if scheme.simulates else each.term.traits
+            traits = _under_model(each.term.traits) if simulated else each.term.traits
             outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
@@ -108,6 +125,12 @@ def _with_common_kind(outputs: list[Output], measures: list[tuple[Any, ...]]) ->
     ]
 
 
+def _groups(dataset: Dataset, statistic: int) -> Iterator[Group]:
+    for part, source in zip(dataset.parts, dataset.sources, strict=True):
+        for sample in part.samples:
+            yield sample, dataset.columns[source][statistic], part.units
+
+
 def _parts(
     dataset: Dataset, asked: Sequence[Request]
 ) -> Iterator[tuple[Part, list[list[Columns]]]]:
@@ -134,7 +157,7 @@ def _bind(
     columns: Sequence[Sequence[Columns]],
     several: bool,
     simulated: bool = False,
-) -> Iterator[_Bound]:
+) -> Iterator[Bound]:
     """Sample by sample, then the functions that take all samples at once."""
     together = [several and request.statistic.joint for request in asked]
     calls = [
@@ -150,7 +173,7 @@ def _bind(
             [own.samples[i] for i in positions], [columns[i][k] for i in positions], own.units
         )
         for column, term in terms.items():
-            yield _Bound(term, group, asked[k].label, column, n_units)
+            yield Bound(term, group, asked[k].label, column, n_units)
 
 
 def _as_plain_rows(part: Part) -> Part:

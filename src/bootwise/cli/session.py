@@ -14,6 +14,7 @@ from bootwise.messages import BootstrapWarning, printable
 # Messages come from the library, and name its options.
 _FLAGS = {
     r"\bmethod='([\w-]+)'": r"--method \1",
+    r"Load the data into memory first": "Pass --no-stream to load the whole file",
     r"Use relative=False": "Leave out --relative",
     r"\bcluster=\[stratum, cluster\]": "--cluster STRATUM,CLUSTER",
     r"\bn_resamples=": "--resamples ",
@@ -64,6 +65,7 @@ def session() -> Iterator[list[str]]:
         warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
         try:
             yield messages
+            sys.stdout.flush()  # so that a full disk is found now
         except (ValueError, TypeError, ImportError) as error:
             say(f"Error: {_with_flags(str(error))}")
             raise typer.Exit(2) from None

@@ -1,13 +1,13 @@
 """Changes to the rows before resampling: repeat them, pool equal ones, reduce clusters."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Floats, Ints
 from bootwise.data.design import Design
-from bootwise.data.factors import factorize
+from bootwise.data.factors import Factor, factorize
 from bootwise.data.table import Table
 
 MAX_REPEATED_ROWS = 100_000_000
@@ -36,27 +36,46 @@ def repeat_rows(design: Design, *, required: bool) -> Design:
 def pool_rows(design: Design, columns: Sequence[Hashable]) -> Design:
     """Turn few distinct rows, as conversions or ratings have, into rows with frequencies."""
     table = design.table
-    most = table.n_rows // _ROWS_PER_COUNT
-    if most < 4 or design.cluster is not None or design.frequencies is not None:
-        return design
-    values = [_sortable(table, name) for name in columns]
-    glimpses = [column[:: max(1, table.n_rows // 512)] for column in values]
-    if any(len(np.unique(glimpse)) > min(most, len(glimpse) // 2) for glimpse in glimpses):
+    if design.cluster is not None or design.frequencies is not None:
         return design
     keys = [factor.codes for factor in (design.by, design.strata) if factor is not None]
-    distinct = factorize([*keys, *values])
-    if distinct.size > most:
+    distinct = distinct_rows(table.n_rows, keys, (_sortable(table, name) for name in columns))
+    if distinct is None:
         return design
     rows = distinct.per_level(np.arange(table.n_rows))
     counts = np.bincount(distinct.codes).astype(np.float64)
     return replace(design.take(rows, table.take(rows)), frequencies=counts)
 
 
+def distinct_rows(n_rows: int, keys: Sequence[Array], columns: Iterable[Array]) -> Factor | None:
+    """None unless they are so few that drawing their counts is faster than drawing rows."""
+    if (most := n_rows // _ROWS_PER_COUNT) < 4:
+        return None
+    values = []
+    for column in columns:
+        glimpse = column[:: max(1, n_rows // 512)]
+        if len(np.unique(glimpse)) > min(most, len(glimpse) // 2):
+            return None
+        values.append(column)
+    distinct = factorize([*keys, *values])
+    return distinct if distinct.size <= most else None
+
+
 def _sortable(table: Table, name: Hashable) -> Array:
     """A column's numbers, or codes for its class labels."""
     values = table.values(name)
+    if values.ndim == 1 and values.dtype.kind in "biu":
+        return values  # these are counted, where floats would be sorted
     is_text = values.ndim == 1 and values.dtype.kind in "OUST" and not table.is_numeric(name)
     return factorize([values]).codes if is_text else table.numbers(name)
+
+
+def reduced(values: Floats, codes: Ints, how: str) -> Floats:
+    """One number for each code, of which none may be skipped."""
+    if how == "any":
+        return (np.bincount(codes, values != 0) > 0).astype(np.float64)
+    sums: Floats = np.bincount(codes, values).astype(np.float64)
+    return sums if how == "sum" else sums / np.bincount(codes)
 
 
 def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> Design:
@@ -65,13 +84,7 @@ def reduce_clusters(design: Design, columns: Sequence[Hashable], how: str) -> De
     cells = design.cluster
     if design.by is not None:
         cells = factorize([cells.codes, design.by.codes])
-
-    def reduced(values: Floats) -> Floats:
-        if how == "any":
-            return (np.bincount(cells.codes, values != 0) > 0).astype(np.float64)
-        sums: Floats = np.bincount(cells.codes, values).astype(np.float64)
-        return sums if how == "sum" else sums / np.bincount(cells.codes)
-
-    table = design.table.rebuilt({name: reduced(design.table.numbers(name)) for name in columns})
+    values = {name: reduced(design.table.numbers(name), cells.codes, how) for name in columns}
+    table = design.table.rebuilt(values)
     result = design.take(cells.per_level(np.arange(len(cells.codes))), table)
     return result if cells.size > design.cluster.size else replace(result, cluster=None)

@@ -1,7 +1,7 @@
 """What a statistic is to the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -75,11 +75,14 @@ class Traits:
     never_negative: bool = False  # on any resample of these data
     proportion: Proportion | None = None
     trials: float | None = None  # for a metric in a fixed range, the scarce units it rests on
+    step: float = 0.0  # for a metric of labels, how far one row moves it
+    rarest: float = 0.0  # for a metric of scores, the units of the rarest class
     ranked: Ranked | None = None
     curve: Curve | None = None
 
 
 UNBOUNDED = (-np.inf, np.inf)
+Group = tuple[Sample, Columns, Units]
 
 
 class Term(ABC):
@@ -146,6 +149,10 @@ class Statistic(ABC):
         """Itself, in a form that takes fractional weights."""
         return self
 
+    def across(self, groups: Iterable[Group]) -> "Statistic":
+        """Itself, with whatever it chooses from the data chosen once for all groups."""
+        return self
+
     @abstractmethod
     def bind(
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
@@ -167,15 +174,19 @@ class BuiltIn(Statistic):
     def bind(
         self, samples: Sequence[Sample], columns: Sequence[Columns], units: Units
     ) -> dict[Hashable | None, Term]:
-        names = as_list(columns[0])
+        readings = self.readings(as_list(columns[0]))
+        return {label: self.term(samples[0], names, units) for label, names in readings.items()}
+
+    def readings(self, names: list[Hashable]) -> dict[Hashable | None, list[Hashable]]:
+        """The columns that each of its terms reads, under that term's label."""
         if self.pairs and len(names) != 2:
             raise ValueError(
                 f"{self.name!r} needs two columns, but was given {counted(len(names), 'column')}: "
                 f"{listing(names)}. Name the two with columns."
             )
         if self.pairs or len(names) == 1:
-            return {None: self.term(samples[0], names, units)}
-        return {name: self.term(samples[0], [name], units) for name in names}
+            return {None: names}
+        return {name: [name] for name in names}
 
     def __repr__(self) -> str:
         return f"<statistic {self.name}>"
