@@ -10,6 +10,7 @@ from bootwise.cli.answer import Answer, contrasted
 from bootwise.cli.bayes import resampler
 from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
+from bootwise.cli.reading import read_named
 from bootwise.cli.schemes import OF_CURVES, CurveScheme, parse_scheme
 from bootwise.cli.session import say, session
 from bootwise.messages import choose, counted
@@ -78,8 +79,6 @@ def curve(
     with session() as warnings:
         import numpy as np
 
-        from bootwise.data.files import read_table
-
         answer = Answer.of(level, method, bayes, simultaneous=simultaneous)
         resample = resampler(bayes, scheme=parse_scheme(scheme, OF_CURVES))
         check_picture(plot, file)
@@ -89,7 +88,7 @@ def curve(
                 raise ValueError("--kind chooses the picture. Add --plot and a file for it.")
         smoother = _smoother(df, span, None if grid is None else _points(grid))
         groups = list(dict.fromkeys(names(by) + names(strata)))
-        table = read_table(
+        table = read_named(
             file,
             numbers=[x, y],
             labels=groups,

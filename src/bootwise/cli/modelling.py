@@ -1,6 +1,5 @@
 """What `fit` and `predict` share: their options, and a model fitted to a file."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +7,7 @@ from typer import Argument, Option
 
 import bootwise as bw
 from bootwise.cli.options import names
+from bootwise.cli.reading import read_named, read_new_rows
 from bootwise.cli.session import say
 from bootwise.messages import counted
 
@@ -42,10 +42,7 @@ class FileModel:
         wanted = list(dict.fromkeys(self.formula.covariates + self.exposure))
         labels = [name for name in wanted if name not in self.table.numbers]
         numbers = [name for name in wanted if name not in labels]
-        try:
-            columns = _columns(_read(file, numbers=numbers, labels=labels, **reading))
-        except ValueError as error:  # new rows are never dropped: each needs its prediction
-            raise ValueError(f"In the new rows: {_without('--drop-missing', error)}") from None
+        columns = _columns(read_new_rows(file, numbers=numbers, labels=labels, **reading))
         known, keep_case = _columns(self.table), reading["keep_case"]
         return columns | {own: _spelled_like(known[own], columns[own], keep_case) for own in labels}
 
@@ -69,7 +66,7 @@ def fit_file(
     used = list(dict.fromkeys(formula.response_columns + formula.covariates + exposed))
     classes = [formula.response] if law.name == "multinomial" else []
     labels = [name for name in used if name in formula.as_labels or name in classes]
-    table = _read(
+    table = read_named(
         file,
         numbers=None if formula.has_dot else [name for name in used if name not in labels],
         labels=labels + [name for name in names(strata) if name not in used],
@@ -91,21 +88,6 @@ def fit_file(
     )
     free = [name for name in columns if name not in keys + exposed]
     return FileModel(model, Formula(text, free), table, exposed)
-
-
-def _read(file: str, **reading: Any) -> "FileTable":
-    from bootwise.data.files import read_table
-
-    try:
-        return read_table(file, **reading)
-    except ValueError as error:
-        raise ValueError(_without("--columns", error)) from None
-
-
-def _without(option: str, error: ValueError) -> str:
-    """The message, less any remedy that needs an option which does not apply here."""
-    message = re.sub(rf", or [^.,]*{option}[^.]*", "", str(error))
-    return re.sub(rf"(?<=\.) [^.]*{option}[^.]*\.", "", message)
 
 
 def _spelled_like(known: Any, labels: Any, keep_case: bool) -> list[str]:

@@ -232,7 +232,7 @@ def _find_header(rows: list[_Row], wanted: Sequence[str]) -> _Row:
     if fitting is None:
         raise ValueError(
             f"The file has no header: row {rows[0].first_line} holds numbers, not column names. "
-            "Add a row of names above it or, if these are the names, give them to --columns."
+            "Add a row of names above it. If these are the names, give them to --columns."
         )
     return fitting
 
