@@ -1,11 +1,15 @@
 """A/B tests from an event table."""
 
+import json
+
 import numpy as np
 import pytest
 from experiments import PER_EVENT, by_user, events, rejections
 from support import Z, assert_error, quiet
+from typer.testing import CliRunner
 
 import bootwise as bw
+from bootwise.cli import app
 
 EVENTS = events(np.random.default_rng(0), 600, arms=3)
 
@@ -58,3 +62,16 @@ def test_a_metric_per_user_stands_beside_one_per_event(how, statistic, arm):
 def test_a_metric_per_user_needs_users():
     with pytest.raises(ValueError, match="needs cluster"):
         bw.bootstrap(EVENTS, bw.stats.per_cluster("sum"), columns="revenue")
+
+
+def test_the_command_takes_several_measures():
+    table = EVENTS.rename(columns={"revenue": "Value of order"})
+    flags = ["--by", "arm", "--cluster", "user", "--baseline", "a", "--format", "json"]
+    measures = ["--measure", "mean of sum of value of order", "--measure", "ratio of clicks,views"]
+    arguments = ["interval", "-", *flags, *measures]
+    outcome = CliRunner().invoke(app, arguments, input=table.to_csv(index=False))
+    arms = EVENTS.groupby("arm")
+    totals = arms.sum()
+    values = np.column_stack([totals.revenue / arms.user.nunique(), totals.clicks / totals.views])
+    estimates = [row["estimate"] for row in json.loads(outcome.stdout)]
+    assert estimates == pytest.approx((values[1:] - values[0]).ravel())

@@ -122,7 +122,8 @@ def _resample(
 ) -> BootstrapResult:
     count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     check_memory(count, 1)
-    built = _assemble(data, statistic, options, scheme, Stream.from_seed(seed), runner)
+    stream = Stream.from_seed(seed)
+    built = _assemble(data, statistic, options, scheme, stream, runner, n_resamples=count)
     runs = [Run.empty(job, terms_to_studentize(job)) for job in built.jobs]
     dataset, scheme = built.dataset, resolve_scheme(scheme)
     resampled = scheme.describe([job.source for job in built.jobs], dataset.unit)
@@ -131,13 +132,13 @@ def _resample(
     return BootstrapResult(extended(runs, count), built.outputs, built.labels, provenance)
 
 
-def _assemble(data: Any, *call: Any) -> Assembly:
+def _assemble(data: Any, *call: Any, n_resamples: int = 0) -> Assembly:
     origin = type(data).__module__  # told by name, since importing either takes a while
     if isinstance(data, str | os.PathLike) or origin.startswith(("dask.", "bootwise.data.files")):
         from bootwise.streaming.sources import assemble_source
 
         return assemble_source(data, *call)
-    return assemble(data, *call)
+    return assemble(data, *call, n_resamples=n_resamples)
 
 
 def bayesian_bootstrap(

@@ -12,6 +12,7 @@ from bootwise.data.dataset import Columns, DataOptions, Dataset, prepare
 from bootwise.data.parts import Part, Sample, Units, join
 from bootwise.data.table import Table
 from bootwise.engine.job import Job
+from bootwise.engine.run import check_memory
 from bootwise.engine.runner import Runner
 from bootwise.inference.components import Output
 from bootwise.inference.labels import Labels
@@ -49,6 +50,8 @@ def assemble(
     scheme: Scheme | None,
     stream: Stream,
     runner: Runner,
+    *,
+    n_resamples: int = 0,
 ) -> Assembly:
     asked, scheme = requests(statistic), resolve_scheme(scheme)
     scheme.check(options)
@@ -56,6 +59,7 @@ def assemble(
         asked = [each.of_weights() for each in asked]
     as_rows = scheme.as_rows or any(each.statistic.as_rows for each in asked)
     dataset = prepare(data, options, [each.use for each in asked], as_rows=as_rows)
+    check_memory(n_resamples, len(dataset.parts))  # now, since binding many groups takes a while
     asked = [
         replace(each, statistic=each.statistic.across(_groups(dataset, k)))
         for k, each in enumerate(asked)

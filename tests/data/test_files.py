@@ -50,7 +50,8 @@ def warns(message):
 
 def parquet(tmp_path, query):
     path = tmp_path / "written.parquet"
-    duckdb.connect().sql(query).write_parquet(str(path))
+    with duckdb.connect() as connection:
+        connection.sql(query).write_parquet(str(path))
     return path.read_bytes()
 
 

@@ -11,7 +11,7 @@ from bootwise.cli.options import Format, names
 from bootwise.cli.output import check_picture
 from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import say, session
-from bootwise.cli.statistics import Positive, Stat, Statistics, Threshold
+from bootwise.cli.statistics import Measure, Measures, Positive, Stat, Statistics, Threshold
 from bootwise.messages import counted
 
 Columns = Annotated[
@@ -67,6 +67,7 @@ def interval(
     file: options.File,
     stat: Stat = None,
     columns: Columns = None,
+    measure: Measure = None,
     positive: Positive = None,
     threshold: Threshold = None,
     by: options.By = None,
@@ -121,15 +122,25 @@ def interval(
         check_picture(plot, file)
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
-        statistics = Statistics.of(names(stat), names(columns), positive, threshold)
+        statistics: Statistics | Measures
+        if not measure:
+            chosen = names(columns)
+            statistics = Statistics.of(names(stat), chosen, positive, threshold)
+        elif stat or columns or positive or threshold is not None:
+            raise ValueError(
+                "--measure replaces --stat, its options and --columns. Leave them out."
+            )
+        else:
+            statistics = Measures.of(measure)
+            chosen = statistics.columns
         # The truth of a metric may be the stratum too. It is then read once, as a column.
-        strata_names = [spelled(name, names(columns)) for name in names(strata)]
-        groups = names(by) + [name for name in strata_names if name not in names(columns)]
+        strata_names = [spelled(name, chosen) for name in names(strata)]
+        groups = names(by) + [name for name in strata_names if name not in chosen]
         counts = [frequencies] if frequencies else []
         table = read_or_open(
             file,
             stream,
-            numbers=names(columns) + counts if columns else None,
+            numbers=chosen + counts if chosen else None,
             labels=list(dict.fromkeys(groups)),
             identifiers=[name for name in names(cluster) if name not in groups],
             decimal=decimal,
@@ -143,9 +154,9 @@ def interval(
         data = table.labels | table.numbers if isinstance(table, FileTable) else None
         result = resample(
             data or table,
-            statistics.on(data, names(columns)),
+            statistics.on(data, chosen),
             paired=True,
-            columns=names(columns) or None,
+            columns=chosen or None,
             by=names(by) or None,
             strata=strata_names or None,
             cluster=names(cluster) or None,

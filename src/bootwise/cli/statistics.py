@@ -9,6 +9,7 @@ from typer import Option
 
 import bootwise as bw
 from bootwise.cli.answer import spelled
+from bootwise.cli.options import names
 from bootwise.messages import choose
 
 Stat = Annotated[
@@ -19,6 +20,14 @@ Stat = Annotated[
         "trimmed_mean:0.2 of each column; corr, spearman or ratio of two. Of the truth and then "
         "each model: auc, average_precision, log_loss, brier, accuracy, balanced_accuracy, "
         "precision, recall, f1 (these three also as f1:macro or f1:weighted), mse, rmse, mae, r2.",
+    ),
+]
+Measure = Annotated[
+    list[str] | None,
+    Option(
+        metavar="TEXT",
+        help="Instead of --stat and --columns, once for each line of the table: 'ratio of "
+        "clicks,views', or with each cluster first reduced, 'mean of sum of revenue'.",
     ),
 ]
 Positive = Annotated[
@@ -93,6 +102,35 @@ class Statistics:
             raise ValueError(
                 f"Say with --positive whether the scores are for {labels[0]!r} or {labels[1]!r}."
             )
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Statistics that each name their own columns, as in "mean of sum of revenue"."""
+
+    named: dict[str, tuple[Any, list[str]]]
+    of_classes = False
+
+    @classmethod
+    def of(cls, given: list[str]) -> "Measures":
+        named = {}
+        for text in given:
+            found = re.fullmatch(r"(\S+) of (?:(sum|mean|any) of )?(.+)", text.strip(), re.I)
+            if found is None:
+                raise ValueError(
+                    f"Write --measure as 'median of ms' or 'mean of sum of revenue', not {text!r}."
+                )
+            statistic = _parsed(found[1])[1]
+            statistic = bw.stats.per_cluster(found[2], statistic) if found[2] else statistic
+            named[found[0]] = statistic, names([found[3]])
+        return cls(named)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for _, own in self.named.values() for name in own))
+
+    def on(self, table: Mapping[str, Any] | None, columns: list[str]) -> Any:
+        return self.named
 
 
 def _parsed(text: str) -> tuple[str, Any]:
