@@ -7,6 +7,7 @@ import dask.array
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from scipy import stats
 from support import Z, assert_error, boot, quiet
@@ -218,6 +219,51 @@ def test_missing_values(tmp_path):
         assert found.estimate == pytest.approx(expected.estimate, 1e-12)
 
 
+def in_pieces(*frames):
+    return dd.from_delayed(list(map(dask.delayed, frames)), frames[0][:0], verify_meta=False)
+
+
+IDS = pd.Series(np.arange(60) - 30)
+TIMES = IDS.astype("M8[s]").dt.tz_localize("UTC")
+LABELS = {  # of the first partition and of the second
+    "widths": (IDS.astype("int32"), IDS.astype("Int64")),
+    "one fraction": (IDS / 1, IDS.replace(7, 0.5)),
+    "precisions": ((IDS / 4).astype("float32"), (IDS / 4).astype("double[pyarrow]")),
+    "past int64": (IDS * 1e19, IDS * 1e19),
+    "past float64": (IDS + 2**60, (IDS + 2**60).astype(object)),
+    "objects": (IDS / 2, (IDS / 2).astype(object)),
+    "categories": ((IDS / 1).astype("category"), IDS),
+    "text among numbers": (IDS.astype(str), IDS.astype(object).where(IDS > 0, IDS.astype(str))),
+    "time units": (TIMES, TIMES.dt.as_unit("ns")),
+}
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_a_cluster_is_its_labels_value_whatever_the_type(name):
+    pieces = [pd.DataFrame({"x": EVENTS.y[:60], "user": each}) for each in LABELS[name]]
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = in_pieces(pieces[0], pieces[0][:0], pieces[1])
+        result = boot(frame, "mean", cluster="user", n_resamples=20)
+    assert result.n_units == len({label for each in LABELS[name] for label in each.tolist()})
+
+
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_a_group_without_a_complete_row_is_named(statistic):
+    frame = EVENTS[["x", "region"]].assign(x=EVENTS.x.where(EVENTS.region != 1))
+    frame.loc[5, "region"] = np.nan
+    with pytest.warns(bw.BootstrapWarning, match="No complete row is left in group 1.0, so"):
+        boot(lazy(frame), statistic, by="region", nan_policy="omit", n_resamples=20)
+
+
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_nan_in_an_arrow_column_is_missing(statistic):
+    values = np.where(np.arange(N) % 100, EVENTS.x, np.nan)
+    frame = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(pyarrow.array(values))})
+    result = boot(lazy(frame), statistic, nan_policy="omit", n_resamples=20)
+    assert result.n_dropped == N // 100
+    assert result.estimate == pytest.approx(getattr(np, f"nan{statistic}")(values))
+
+
 def test_a_small_file_takes_any_statistic(tmp_path):
     (frame := EVENTS[["x", "arm"]][:200]).to_parquet(path := tmp_path / "small.parquet")
     found, expected = (
@@ -243,7 +289,8 @@ REFUSED = {
     "only the ordinary bootstrap": ("mean", {"scheme": bw.schemes.Blocks()}),
     "a quantile with strata or clusters": ("median", {"cluster": "user"}),
     "only with quantiles of the same column": ({"a": "median", "b": "mean"}, {}),
-    "frequencies and": ("mean", {"frequencies": "region"}),
+    "of its own, with per_cluster": (bw.stats.per_cluster("sum"), {"cluster": "user"}),
+    "frequencies are": ("mean", {"frequencies": "region"}),
     "by must name columns": ("mean", {"by": np.arange(N) % 2}),
     "Did you mean 'arm'?": ("mean", {"by": "arms"}),
 }

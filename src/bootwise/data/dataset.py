@@ -262,7 +262,11 @@ def _warn_of_lost_groups(design: Design, by: Sequence[Key]) -> None:
     labelled = np.flatnonzero(~np.any([each.missing(name) for each, name in columns], axis=0))
     every = factorize([each.subset(labelled).values(name) for each, name in columns])
     left = set(design.by.labels())
-    if lost := [each[0] if len(by) == 1 else each for each in every.labels() if each not in left]:
+    warn_of_lost([each for each in every.labels() if each not in left])
+
+
+def warn_of_lost(groups: Sequence[tuple[Hashable, ...]]) -> None:
+    if lost := [each[0] if len(each) == 1 else each for each in groups]:
         warn(f"No complete row is left in group {listing(lost)}, so it has no result.")
 
 

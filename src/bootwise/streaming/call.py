@@ -12,6 +12,7 @@ from bootwise.schemes.base import Scheme
 from bootwise.stats.forms import OfMeans
 from bootwise.stats.moments import Moment
 from bootwise.stats.order import Quantile
+from bootwise.stats.reduction import PerCluster
 from bootwise.stats.registry import Request
 from bootwise.streaming.cells import Layout
 from bootwise.streaming.job import LOAD
@@ -72,9 +73,14 @@ def _obstacle(
 ) -> str | None:
     if scheme is not None:
         return "only the ordinary bootstrap can divide its draws among partitions"
-    if options.frequencies is not None or options.nan_policy == "propagate":
-        return "frequencies and nan_policy='propagate' are for data in memory"
+    if options.frequencies is not None:
+        return "frequencies are for data in memory"
     for each in asked:
+        if isinstance(each.statistic, PerCluster):
+            return (
+                f"all statistics share one reduction of the clusters. Ask for "
+                f"{each.statistic.name!r} in a call of its own, with per_cluster"
+            )
         if not isinstance(each.statistic, Moment | OfMeans | Quantile):
             return (
                 f"{each.statistic.name!r} needs all rows at once. A mean, sum, var, std, ratio, "

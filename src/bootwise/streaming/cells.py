@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bootwise.arrays import Array, Floats
+from bootwise.arrays import Array, Flags, Floats
 from bootwise.data.containers import wrap
 from bootwise.data.table import Table
+from bootwise.streaming.hashing import hashed
 
 MAX_CELLS = 20_000  # each costs a fixed time in every partition
 
@@ -47,7 +48,7 @@ class Layout:
         frame = self._complete(frame)
         table = Table([wrap(frame)])
         values = np.array([table.numbers(name) for name in self.numbers])
-        clusters = _hashed(frame[list(self.cluster)]) if self.cluster else None
+        clusters = hashed(frame[list(self.cluster)]) if self.cluster else None
         n_by = len(self.by)
         return {
             (label[:n_by], label[n_by:]): Cell(
@@ -57,14 +58,28 @@ class Layout:
             for label, rows in members(frame, [*self.by, *self.strata])
         }
 
+    def groups(self, frame: pd.DataFrame) -> set[Label]:
+        """With those that have no complete row."""
+        return {label for label, _ in members(_without(frame, _gaps(frame, self.by)), [*self.by])}
+
     def _complete(self, frame: pd.DataFrame) -> pd.DataFrame:
-        gaps = [name for name in self.names if frame[name].hasnans]
+        gaps = _gaps(frame, self.names)
         if gaps and not self.omit:
             raise ValueError(
-                f"Found a missing value (NaN or null) in column {gaps[0]!r}. "
+                f"Found a missing value (NaN or null) in column {next(iter(gaps))!r}. "
                 "Pass nan_policy='omit' to drop such rows."
             )
-        return frame.dropna(subset=gaps) if gaps else frame
+        return _without(frame, gaps)
+
+
+def _gaps(frame: pd.DataFrame, names: Sequence[Hashable]) -> dict[Hashable, Flags]:
+    """Where each column is missing, if anywhere."""
+    container = wrap(frame)
+    return {name: rows for name in names if (rows := container.missing(name)).any()}
+
+
+def _without(frame: pd.DataFrame, gaps: dict[Hashable, Flags]) -> pd.DataFrame:
+    return frame.loc[~np.any(list(gaps.values()), axis=0)] if gaps else frame
 
 
 def members(frame: pd.DataFrame, names: list[Any]) -> Iterator[tuple[Label, Array | None]]:
@@ -85,11 +100,3 @@ def check_count(n_cells: int) -> None:
             f"Streamed data may have {MAX_CELLS:,} combinations of group and stratum, and these "
             "have more. Take fewer in each call; to resample users, name them as cluster."
         )
-
-
-def _hashed(labels: pd.DataFrame) -> Array:
-    # pandas reads whole numbers as floats in just those partitions that have a missing one.
-    floats = labels.select_dtypes("floating")
-    whole = [name for name, column in floats.items() if (column % 1 == 0).all()]
-    labels = labels.astype(dict.fromkeys(whole, np.int64))
-    return pd.util.hash_pandas_object(labels, index=False).to_numpy()

@@ -115,7 +115,7 @@ def _slots(survey: Survey, call: Call) -> dict[Label, list[_Slot]]:
     slots: dict[Label, list[_Slot]] = {}
     for group in in_order(extents, call.orders):
         extent, first = replace(extents[group], is_binary=is_binary), 0
-        if not (finite := np.isfinite(extent.high - extent.low)).all():
+        if not (finite := np.isfinite(extent.low) & np.isfinite(extent.high)).all():
             raise ValueError(
                 f"Found an infinite value in column {numbers[int(finite.argmin())]!r}, so the "
                 "estimate is not finite. Correct or remove it, or use a quantile such as 'median'."

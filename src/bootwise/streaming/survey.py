@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from operator import add
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bootwise.arrays import Flags, Floats
+from bootwise.data.dataset import warn_of_lost
 from bootwise.data.factors import factorize
 from bootwise.streaming.cells import Cells, Key, Label, Layout, check_count
 from bootwise.streaming.partitions import Partitions
@@ -49,13 +50,14 @@ class Survey:
     extents: dict[Label, Extent]
     sizes: list[dict[Key, int]]  # for each partition
     checksums: list[int]
-    n_dropped: int
+    n_dropped: int = 0
+    groups: frozenset[Label] = frozenset()  # all those of partitions that dropped rows
 
     @classmethod
-    def of(cls, cells: Cells, n_dropped: int = 0) -> "Survey":
+    def of(cls, cells: Cells) -> "Survey":
         extents = _merged((group, Extent.of(cell.values)) for (group, _), cell in cells.items())
         sizes = {key: len(cell) for key, cell in cells.items()}
-        return cls(extents, [sizes], [_checksum(cells)], n_dropped)
+        return cls(extents, [sizes], [_checksum(cells)])
 
     def __add__(self, other: "Survey") -> "Survey":
         return Survey(
@@ -63,6 +65,7 @@ class Survey:
             self.sizes + other.sizes,
             self.checksums + other.checksums,
             self.n_dropped + other.n_dropped,
+            self.groups | other.groups,
         )
 
     @property
@@ -77,11 +80,14 @@ def surveyed(frames: Partitions, layout: Layout) -> tuple[Survey, Partitions]:
 
     def look(_: int, frame: pd.DataFrame) -> Survey:
         cells = layout.cells(frame)
-        return Survey.of(cells, len(frame) - sum(map(len, cells.values())))
+        n_dropped = len(frame) - sum(map(len, cells.values()))
+        groups = frozenset(layout.groups(frame) if n_dropped else ())
+        return replace(Survey.of(cells), n_dropped=n_dropped, groups=groups)
 
     survey = frames.fold(look, add, "reading")
     if not survey.extents:
         raise ValueError("Need at least 2 rows to resample, but data has 0.")
+    warn_of_lost(in_order(survey.groups - survey.extents.keys()))
     checksums = survey.checksums
 
     def unchanged(number: int, frame: pd.DataFrame) -> Cells:
