@@ -5,16 +5,17 @@ Usage: python benchmarks/dependent_speed.py [blocks|wild]
 One thread, CPU time, public calls, the same job in the same run, best of several.
 """
 
+from timing import timed  # isort: skip
+
 import math
 import sys
 import warnings
 from functools import partial
 
-from speed import check_agreement, timed  # isort: skip  (it limits the threads, so it comes first)
-
 import numpy as np
 from arch import bootstrap as arch
 from dependent_coverage import arma
+from speed import check_agreement
 from statsmodels.api import OLS
 from wildboottest.wildboottest import wildboottest
 

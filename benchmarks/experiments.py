@@ -4,11 +4,13 @@ Usage: python benchmarks/experiments.py size [trials]
        python benchmarks/experiments.py speed
 """
 
+from timing import print_row, wall_seconds  # isort: skip
+
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
@@ -76,19 +78,20 @@ def size(trials=2000):
 def speed():
     """Wall time on all cores, for ten million events from a million users, at B = 9999."""
     table = events(np.random.default_rng(0), 10**6, each=10)
-    for name, (statistic, options) in METRICS.items():
-        start = time.perf_counter()
-        by_user(table, statistic, **options).contrast("A", relative=True).summary(null=0)
-        print(f"| {name} | {time.perf_counter() - start:.1f} s |", flush=True)
+
+    def lift(statistic, options):
+        return by_user(table, statistic, **options).contrast("A", relative=True).summary(null=0)
+
+    for name, metric in METRICS.items():
+        print_row(name, f"{wall_seconds(partial(lift, *metric)):.1f} s")
     with tempfile.TemporaryDirectory() as folder:
         table.to_parquet(path := Path(folder, "events.parquet"))
         flags = (
             "--columns revenue --by arm --cluster user --per-cluster sum --baseline A --relative"
         )
-        start = time.perf_counter()
         command = [sys.executable, "-m", "bootwise", "interval", path, *flags.split()]
-        subprocess.run(command, check=True, capture_output=True)
-        print(f"| revenue per user, by the command | {time.perf_counter() - start:.1f} s |")
+        run = partial(subprocess.run, command, check=True, capture_output=True)
+        print_row("revenue per user, by the command", f"{wall_seconds(run):.1f} s")
 
 
 if __name__ == "__main__":

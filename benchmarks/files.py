@@ -1,7 +1,8 @@
 """The reader against pandas on large CSV files: python benchmarks/files.py [ROWS]"""
 
+from timing import timed  # isort: skip
+
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,24 +26,16 @@ def events(n_rows):
     }
 
 
-def cpu_seconds(read):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        revenue = read()
-        times.append(time.process_time() - start)
-    return min(times), revenue
-
-
 def compare(title, path, labels=(), identifiers=(), **dialect):
-    ours, found = cpu_seconds(
+    ours, found = timed(
         lambda: read_table(
             str(path), numbers=NUMBERS, labels=labels, identifiers=identifiers
-        ).numbers["revenue"]
+        ).numbers["revenue"],
+        repeats=3,
     )
     columns, types = [*NUMBERS, *labels, *identifiers], dict.fromkeys(identifiers, str)
-    theirs, expected = cpu_seconds(
-        lambda: pd.read_csv(path, usecols=columns, dtype=types, **dialect)["revenue"]
+    theirs, expected = timed(
+        lambda: pd.read_csv(path, usecols=columns, dtype=types, **dialect)["revenue"], repeats=3
     )
     np.testing.assert_allclose(found, expected, rtol=1e-14)
     print(f"| {title} | {ours:.2f} | {theirs:.2f} |")

@@ -6,7 +6,7 @@ rapidstats gets the faster of its two samplers, though Poisson weights only appr
 bootstrap. Each package gives its default interval.
 """
 
-from speed import check_agreement, timed  # isort: skip  (first, since it limits the threads)
+from timing import timed  # isort: skip
 
 import sys
 import warnings
@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 import rapidstats
 from scipy.special import expit
+from speed import check_agreement
 
 import bootwise as bw
 

@@ -3,7 +3,7 @@
 Usage: python benchmarks/models_coverage.py [trials]
 """
 
-from models_support import print_header, print_row  # isort: skip
+from timing import print_header, print_row  # isort: skip
 
 import sys
 import warnings

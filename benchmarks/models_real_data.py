@@ -6,7 +6,7 @@ docs/prediction-studies.md says where each comes from.
 Usage: python benchmarks/models_real_data.py FOLDER [subsets] [family ...]
 """
 
-from models_support import print_header, print_row  # isort: skip
+from timing import print_header, print_row  # isort: skip
 
 import sys
 import warnings

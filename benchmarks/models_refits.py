@@ -7,7 +7,7 @@ timed with its fastest solver at its default tolerance.
 Usage: python benchmarks/models_refits.py [family ...]
 """
 
-from models_support import best_time, print_header, print_row  # isort: skip
+from timing import print_header, print_row, timed  # isort: skip
 
 import sys
 import warnings
@@ -102,14 +102,14 @@ def peer_time(refit, n):
     while len(times) < 2 or (sum(times) < 0.05 and len(times) < 10):
         counts = np.bincount(rng.integers(n, size=n))
         call = refit(np.flatnonzero(counts), counts[counts > 0])
-        times.append(best_time(call, 1 if n > 10**4 else 2)[0])
+        times.append(timed(call, repeats=1 if n > 10**4 else 2)[0])
     return np.mean(times)
 
 
 def own_time(family, x, y):
     model, count = bw.fit((x, y), family=family), 64 * int(np.clip(10**6 // x.size, 2, 16))
     call = partial(model.predictor, "bootstrap", n_resamples=count, rng=1, n_jobs=1)
-    return best_time(call, 2)[0] / count
+    return timed(call, repeats=2)[0] / count
 
 
 def main(families):

@@ -3,10 +3,9 @@
 Usage: python benchmarks/models_scoring.py [rows]
 """
 
-from models_support import best_time, print_header, print_row  # isort: skip
+from timing import peak_megabytes, print_header, print_row, timed  # isort: skip
 
 import sys
-import tracemalloc
 
 import numpy as np
 
@@ -21,12 +20,13 @@ def measure(family, n_rows):
     y = rng.poisson(np.exp(1 + x[:, 0] / 2)).astype(float)
     predictor = bw.fit((x[:N_FITTED], y[:N_FITTED]), family=family).predictor(rng=1, n_jobs=1)
     x, y = x[N_FITTED:], y[N_FITTED:]
-    tracemalloc.start()
-    seconds, _ = best_time(lambda: predictor.predict(x).logpdf(y), 1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    interval, _ = best_time(predictor.predict(x[:N_INTERVALS]).interval)
-    cells = f"{seconds:.1f}", f"{peak / 1e6:.0f}", f"{interval / N_INTERVALS * 1e3:.1f}"
+
+    def score():
+        return predictor.predict(x).logpdf(y)
+
+    seconds, peak = timed(score, repeats=1)[0], peak_megabytes(score)
+    interval, _ = timed(predictor.predict(x[:N_INTERVALS]).interval, repeats=3)
+    cells = f"{seconds:.1f}", f"{peak:.0f}", f"{interval / N_INTERVALS * 1e3:.1f}"
     print_row(family, f"{n_rows:,}", *cells)
 
 

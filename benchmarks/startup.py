@@ -1,11 +1,13 @@
 """What a whole process costs: importing, the first run, the command, memory, and Ctrl-C."""
 
-import os
+from timing import USUAL_ENVIRONMENT, wall_seconds  # isort: skip
+
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import bootwise as bw
 
@@ -36,17 +38,9 @@ bw.bootstrap(x, "corr", n_resamples=9); print(flush=True); bw.bootstrap(x, "corr
 
 
 def seconds(arguments, repeats=7, **environment):
-    def once():
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, *arguments],
-            check=True,
-            capture_output=True,
-            env=os.environ | environment,
-        )
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(repeats))
+    command, environment = [sys.executable, *arguments], USUAL_ENVIRONMENT | environment
+    run = partial(subprocess.run, command, check=True, capture_output=True, env=environment)
+    return wall_seconds(run, repeats)
 
 
 def seconds_to_stop():
@@ -54,10 +48,8 @@ def seconds_to_stop():
     with subprocess.Popen([sys.executable, "-c", ENDLESS], **pipes) as process:
         process.stdout.readline()
         time.sleep(3)
-        start = time.perf_counter()
         process.send_signal(signal.SIGINT)
-        process.wait()
-        return time.perf_counter() - start
+        return wall_seconds(process.wait)
 
 
 if __name__ == "__main__":

@@ -8,27 +8,24 @@ fewer resamples, and its time is scaled up. "z" is the largest difference betwee
 ours, in standard errors. Each time is the best of three runs; Biopython, far behind, runs once.
 """
 
+from timing import timed  # isort: skip
+
+import io
+import math
 import os
+import resource
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-for _name in ("OPENBLAS", "OMP", "NUMBA"):
-    os.environ[f"{_name}_NUM_THREADS"] = "1"
+import numpy as np
+import pandas as pd
+from Bio import AlignIO, Phylo
+from trees_data import as_fasta, evolved, expression
 
-import io  # noqa: E402
-import math  # noqa: E402
-import resource  # noqa: E402
-import subprocess  # noqa: E402
-import sys  # noqa: E402
-import time  # noqa: E402
-from functools import partial  # noqa: E402
-from pathlib import Path  # noqa: E402
-from tempfile import TemporaryDirectory  # noqa: E402
-
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-from Bio import AlignIO, Phylo  # noqa: E402
-from trees_data import as_fasta, evolved, expression  # noqa: E402
-
-import bootwise as bw  # noqa: E402
+import bootwise as bw
 
 RESAMPLES = 1000
 R_SCRIPT = Path(__file__).with_name("trees_peers.R")
@@ -36,20 +33,9 @@ SIMULATED = ("15x1000", "50x3000", "table")
 PEER_SLOWDOWN, PEER_SECONDS = 100, 2  # to guess how many resamples a peer does in a few seconds
 
 
-def timed(run):
-    start = time.process_time()
-    result = run()
-    return time.process_time() - start, result
-
-
-def best(run, repeats):
-    return min((run() for _ in range(repeats)), key=lambda each: each[0])
-
-
-def timed_process(command, **environment):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    text = subprocess.check_output(command, text=True, env=os.environ | environment)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, text
+def timed_process(command, repeats=1, **environment):
+    run = partial(subprocess.check_output, command, text=True, env=os.environ | environment)
+    return timed(run, repeats=repeats)
 
 
 def ours(call):
@@ -59,7 +45,7 @@ def ours(call):
         return result
 
     run()
-    return best(partial(timed, run), 3)
+    return timed(run, repeats=3)
 
 
 def with_r(peer, path, count):
@@ -95,7 +81,7 @@ def with_skbio(path, count):
         return nj(align_dists(TabularMSA(sequences, minter="id"), "k2p", shared_by_all=False))
 
     tree()
-    seconds, trees = timed(lambda: [tree() for _ in range(count)])
+    seconds, trees = timed(lambda: [tree() for _ in range(count)], repeats=1)
     return seconds, bw.trees.support_from_trees([str(each) for each in trees]).splits
 
 
@@ -105,7 +91,7 @@ def with_biopython(path, count):
 
     builder = DistanceTreeConstructor(DistanceCalculator("identity"), "nj")
     alignment = AlignIO.read(path, "fasta")
-    return timed(lambda: list(bootstrap_trees(alignment, count, builder)))[0], {}
+    return timed(lambda: list(bootstrap_trees(alignment, count, builder)), repeats=1)[0], {}
 
 
 # Each with our options for the same job, and its share of the resamples.
@@ -122,7 +108,8 @@ PEERS = {
 def compare(job, peer, run, share, own_seconds, result):
     count = share * RESAMPLES * min(1, PEER_SECONDS / (PEER_SLOWDOWN * own_seconds))
     count = max(1, round(count))
-    seconds, supports = best(partial(run, count), 1 if peer == "Biopython" else 3)
+    runs = (run(count) for _ in range(1 if peer == "Biopython" else 3))
+    seconds, supports = min(runs, key=lambda each: each[0])
     z = [math.nan]
     for group, theirs in supports.items():
         own = result.support(group)
@@ -149,7 +136,9 @@ def table_job(job, path):
 
 def large():
     sequences = evolved(500, 20_000, change=0.01, gaps=0.01)
-    seconds, _ = timed(lambda: bw.trees.support(sequences, rng=1, n_jobs=1, progress=True).splits)
+    seconds, _ = timed(
+        lambda: bw.trees.support(sequences, rng=1, n_jobs=1, progress=True).splits, repeats=1
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"500 taxa x 20,000 sites: {seconds:.0f} s, {peak:.2f} GB at most")
 
@@ -163,7 +152,7 @@ def start():
         ape = partial(timed_process, ["Rscript", R_SCRIPT, "ape", path, str(RESAMPLES)])
         for size in ((15, 1000), (50, 3000)):
             path.write_text(as_fasta(evolved(*size)))
-            first, later, peer = own()[0], best(own, 3)[0], best(ape, 3)[0]
+            first, later, peer = own()[0], own(3)[0], ape(3)[0]
             print(f"{size}: bootwise {first:.2f} s at first, then {later:.2f} s; ape {peer:.2f} s")
 
 
