@@ -16,12 +16,10 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, abc_result
 from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
-from bootwise.inference.diagnostics import scarcity
-from bootwise.inference.interval import Tails, pooled
+from bootwise.inference.interval import Tails
 from bootwise.inference.labels import Labels
-from bootwise.inference.marginals import Drawn
 from bootwise.inference.posterior import Posterior
-from bootwise.inference.result import BootstrapResult
+from bootwise.inference.result import BootstrapResult, checked, drawn_posterior
 from bootwise.inference.tables import Provenance
 from bootwise.messages import counted, warn
 from bootwise.schemes.base import Scheme, resolve_scheme
@@ -108,7 +106,7 @@ def bootstrap(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy
     )
     runner = Runner(n_jobs, progress)
-    return _resample(data, statistic, options, scheme, n_resamples, rng, runner)._checked()
+    return checked(_resample(data, statistic, options, scheme, n_resamples, rng, runner))
 
 
 def _resample(
@@ -182,13 +180,9 @@ def bayesian_bootstrap(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy, pseudo_counts
     )
     runner = Runner(n_jobs, progress)
-    result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
-    draws = [Drawn(each.origin + each.replicates) for each in result._evidence]
-    findings = [
-        scarcity(each, result.unit, "the posterior is too narrow") for each in result._evidence
-    ]
-    source = f"{result.n_resamples:,} weightings of {result.unit}s"
-    return result._as_posterior(draws, source, pooled(findings, result._labels))
+    return drawn_posterior(
+        _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
+    )
 
 
 def abc_interval(

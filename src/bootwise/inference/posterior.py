@@ -188,9 +188,9 @@ class Posterior:
             if relative and not draws[a].any():
                 raise ValueError(f"The baseline of {name!r} is 0. Use relative=False.")
         marginals = list(map(Drawn, changes))
-        return replace(
-            self, _marginals=marginals, _n_units=sizes, _labels=labels, _curves=curves
-        )._checked()
+        return checked_posterior(
+            replace(self, _marginals=marginals, _n_units=sizes, _labels=labels, _curves=curves)
+        )
 
     def _check_joint(self, positions: Sequence[int]) -> None:
         grids = [each for i in positions if isinstance(each := self._marginals[i], Gridded)]
@@ -207,14 +207,6 @@ class Posterior:
         """What was found to weaken this posterior; each was also given as a warning."""
         found = pooled([_diagnose(each) for each in self._marginals], self._labels)
         return (*self._cautions, *found)
-
-    def _checked(self) -> "Posterior":
-        for name, each in zip(self._labels.names, self._marginals, strict=True):
-            if isinstance(each, Drawn) and 2 * each.n_failed > len(each.draws):
-                raise ValueError(f"{name!r} is not a number in most draws, so has no posterior.")
-        for note in self.notes:
-            warn(note)
-        return self
 
     def to_dict(
         self,
@@ -286,6 +278,16 @@ class Posterior:
 
     def _repr_html_(self) -> str:
         return self._report(self.credible_interval(), Report.MOST_ROWS).html()
+
+
+def checked_posterior(posterior: Posterior) -> Posterior:
+    """Refuse a new posterior whose draws mostly failed, and warn of what weakens any other."""
+    for name, each in zip(posterior._labels.names, posterior._marginals, strict=True):
+        if isinstance(each, Drawn) and 2 * each.n_failed > len(each.draws):
+            raise ValueError(f"{name!r} is not a number in most draws, so has no posterior.")
+    for note in posterior.notes:
+        warn(note)
+    return posterior
 
 
 def as_numbers(given: ArrayLike, name: str) -> Floats:

@@ -14,7 +14,7 @@ from bootwise.arrays import Floats, read_only
 from bootwise.engine.run import Run, check_count, extended
 from bootwise.inference.bagging import bagged_errors
 from bootwise.inference.components import Component, Contrast
-from bootwise.inference.diagnostics import diagnose
+from bootwise.inference.diagnostics import diagnose, scarcity
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import (
     ConfidenceInterval,
@@ -24,9 +24,9 @@ from bootwise.inference.interval import (
     shaped,
 )
 from bootwise.inference.labels import Labels
-from bootwise.inference.marginals import Gridded, Marginal, Prior
+from bootwise.inference.marginals import Drawn, Gridded, Marginal, Prior
 from bootwise.inference.methods import Methods
-from bootwise.inference.posterior import Posterior, as_numbers
+from bootwise.inference.posterior import Posterior, as_numbers, checked_posterior
 from bootwise.inference.report import Report
 from bootwise.inference.resampled import bias_correction
 from bootwise.inference.tables import Provenance, as_frame, plain_columns, printed_rows
@@ -165,13 +165,6 @@ class BootstrapResult:
         findings = [diagnose(each, self.unit) for each in self._evidence]
         return tuple(pooled(findings, self._labels))
 
-    def _checked(self) -> "BootstrapResult":
-        if all(each.mostly_failed for each in self._evidence):
-            raise ValueError(self.notes[0])
-        for note in self.notes:
-            warn(note)
-        return self
-
     def __getitem__(self, label: Hashable) -> "BootstrapResult":
         """One component by its label, or all that have one entry of a label in common."""
         labels, chosen = self._labels.select(label)
@@ -201,11 +194,11 @@ class BootstrapResult:
         for name, each in zip(labels.names, result._evidence, strict=True):
             if not math.isfinite(each.estimate):
                 raise ValueError(f"The baseline of {name!r} is 0. Use relative=False.")
-        return result._checked()
+        return checked(result)
 
     def extend(self, n_resamples: int) -> "BootstrapResult":
         """The result with this many more resamples, as if they had been asked for at first."""
-        return replace(self, _runs=extended(self._runs, check_count(n_resamples, 1)))._checked()
+        return checked(replace(self, _runs=extended(self._runs, check_count(n_resamples, 1))))
 
     def confidence_interval(
         self,
@@ -324,7 +317,7 @@ class BootstrapResult:
         sizes = [each.n_units for each in self._evidence]
         curves = [each.traits.curve for each in self._evidence]
         details = self._labels, self._provenance, source, self.n_resamples, cautions
-        return Posterior(marginals, sizes, curves, *details)._checked()
+        return checked_posterior(Posterior(marginals, sizes, curves, *details))
 
     def standard_error_table(self, sizes: Sequence[int] | None = None) -> dict[int, Any]:
         """The standard error from the first B resamples, for B = 100, 200, 400 and so on."""
@@ -425,3 +418,21 @@ class BootstrapResult:
 
     def _repr_html_(self) -> str:
         return self._report(_DEFAULT, "auto", None, Report.MOST_ROWS).html()
+
+
+def checked(result: BootstrapResult) -> BootstrapResult:
+    """Refuse a new result whose resamples mostly failed, and warn of what weakens any other."""
+    if all(each.mostly_failed for each in result._evidence):
+        raise ValueError(result.notes[0])
+    for note in result.notes:
+        warn(note)
+    return result
+
+
+def drawn_posterior(result: BootstrapResult) -> Posterior:
+    """Replicates under Dirichlet weights, read as draws from the posterior."""
+    evidence, unit = result._evidence, result.unit
+    draws = [Drawn(each.origin + each.replicates) for each in evidence]
+    findings = [scarcity(each, unit, "the posterior is too narrow") for each in evidence]
+    source = f"{result.n_resamples:,} weightings of {unit}s"
+    return result._as_posterior(draws, source, pooled(findings, result._labels))

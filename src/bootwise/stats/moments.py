@@ -24,14 +24,14 @@ _FEW = 30  # units that are not 0
 
 
 @inlined
-def _spread(n: Any, x: Any, xx: Any) -> Any:
+def spread_of_sums(n: Any, x: Any, xx: Any) -> Any:
     """The sum of squared deviations; exactly 0 where only rounding error is left."""
     spread = xx - x * x / n
     return np.abs(spread) * (spread > 1e-13 * xx)
 
 
 @inlined
-def _mean(n: Any, s: Any, _: float) -> Any:
+def mean_of_sums(n: Any, s: Any, _: float) -> Any:
     return s[0] / n
 
 
@@ -42,7 +42,7 @@ def _sum(n: Any, s: Any, units: float) -> Any:
 
 @inlined
 def _var(n: Any, s: Any, ddof: float) -> Any:
-    return _spread(n, s[0], s[1]) / (n - ddof)
+    return spread_of_sums(n, s[0], s[1]) / (n - ddof)
 
 
 @inlined
@@ -58,11 +58,11 @@ def _ratio(n: Any, s: Any, _: float) -> Any:
 @inlined
 def _corr(n: Any, s: Any, _: float) -> Any:
     x, y, xx, yy, xy = s[:5]
-    spreads = _spread(n, x, xx) * _spread(n, y, yy)
+    spreads = spread_of_sums(n, x, xx) * spread_of_sums(n, y, yy)
     return (xy - x * y / n) * (spreads > 0) / np.sqrt(spreads)
 
 
-def _plain(*columns: Floats) -> Floats:
+def plain_features(*columns: Floats) -> Floats:
     return columns[0][None] if len(columns) == 1 else np.array(columns)
 
 
@@ -218,7 +218,7 @@ def _mean_recipe(_: Moment, basis: Basis, x: Column) -> Recipe:
     traits, x = _SMOOTH, x.centred_if_far()
     if share := basis.proportion:
         traits = replace(traits, bounds=(0.0, 1.0), proportion=share)
-    return Recipe(_mean, _plain, [x], traits, x.scale, x.centre)
+    return Recipe(mean_of_sums, plain_features, [x], traits, x.scale, x.centre)
 
 
 def _sum_recipe(_: Moment, basis: Basis, x: Column) -> Recipe:
@@ -227,7 +227,9 @@ def _sum_recipe(_: Moment, basis: Basis, x: Column) -> Recipe:
         bounds = (0.0, share.rows if basis.totals is None else np.inf)
         traits = replace(traits, bounds=bounds, proportion=replace(share, scale=share.rows))
     x, total = (basis.totals or x).centred_if_far(), float(basis.n_units)
-    return Recipe(_sum, _plain, [x], traits, x.scale, x.centre * total, total, per_unit=True)
+    return Recipe(
+        _sum, plain_features, [x], traits, x.scale, x.centre * total, total, per_unit=True
+    )
 
 
 def _spread_recipe(statistic: Moment, basis: Basis, x: Column) -> Recipe:
@@ -238,7 +240,7 @@ def _spread_recipe(statistic: Moment, basis: Basis, x: Column) -> Recipe:
 
 def _ratio_recipe(_: Moment, basis: Basis, x: Column, y: Column) -> Recipe:
     traits = replace(_SMOOTH, bounds=(0.0, np.inf)) if min(x.low, y.low) >= 0 else _SMOOTH
-    return Recipe(_ratio, _plain, [x, y], traits, x.scale / y.scale)
+    return Recipe(_ratio, plain_features, [x, y], traits, x.scale / y.scale)
 
 
 def _corr_recipe(_: Moment, basis: Basis, x: Column, y: Column) -> Recipe:

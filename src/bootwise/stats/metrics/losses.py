@@ -20,7 +20,14 @@ from bootwise.stats.metrics.columns import (
     once_per_table,
     place,
 )
-from bootwise.stats.moments import Column, MomentTerm, Recipe, _mean, _plain, _spread
+from bootwise.stats.moments import (
+    Column,
+    MomentTerm,
+    Recipe,
+    mean_of_sums,
+    plain_features,
+    spread_of_sums,
+)
 
 _LOSS = Traits((0.0, np.inf), studentize=True, smooth=True)
 
@@ -43,7 +50,7 @@ def _root_mean(n: Any, s: Any, _: float) -> Any:
 
 @inlined
 def _unexplained(n: Any, s: Any, _: float) -> Any:
-    spread = _spread(n, s[0], s[1])
+    spread = spread_of_sums(n, s[0], s[1])
     return -s[2] * (spread > 0) / spread
 
 
@@ -68,9 +75,9 @@ class Regression(Metric):
         error = Column.of(sample, model[0], np.abs(y.values - predicted.values))
         scale = error.scale
         if self.name == "mae":
-            recipe = Recipe(_mean, _plain, [error], _LOSS, scale)
+            recipe = Recipe(mean_of_sums, plain_features, [error], _LOSS, scale)
         elif self.name == "mse":
-            recipe = Recipe(_mean, _square, [error], _LOSS, scale * scale)
+            recipe = Recipe(mean_of_sums, _square, [error], _LOSS, scale * scale)
         elif self.name == "rmse":
             recipe = Recipe(_root_mean, _square, [error], _LOSS, scale)
         elif y.low == y.high:
@@ -104,7 +111,9 @@ class ProbabilityMetric(ScoreMetric):
             rarest = float(effective_counts(true, len(probabilities), sample, units).min())
             traits = Traits((0.0, most), smooth=True, trials=trials, rarest=rarest)
         loss = Column.of(sample, model[0], losses)
-        return LossTerm(Recipe(_mean, _plain, [loss], traits, loss.scale), sample, units)
+        return LossTerm(
+            Recipe(mean_of_sums, plain_features, [loss], traits, loss.scale), sample, units
+        )
 
 
 @once_per_table
