@@ -21,7 +21,7 @@ from bootwise.inference.labels import Labels
 from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult, checked, drawn_posterior
 from bootwise.inference.tables import Provenance
-from bootwise.messages import counted, warn
+from bootwise.messages import dropped, warn
 from bootwise.schemes.base import Scheme, resolve_scheme
 from bootwise.schemes.dirichlet import Dirichlet
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
@@ -222,7 +222,7 @@ def abc_interval(
     if not all(output.traits.smooth for output in built.outputs):
         raise ValueError(NOT_SMOOTH)
     if built.dataset.n_dropped:
-        warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
+        warn(dropped(built.dataset.n_dropped))
     near = dict(enumerate(map(neighbourhood, built.jobs)))
 
     def observed(leaf: Output) -> Any:

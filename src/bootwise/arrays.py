@@ -1,4 +1,4 @@
-"""Array types, and arithmetic that holds at any scale."""
+"""Array types, and small operations on arrays that several layers need."""
 
 import math
 from typing import Any
@@ -30,6 +30,17 @@ def between(low: Floats, high: Floats, fraction: Any) -> Floats:
     with np.errstate(invalid="ignore"):
         inner = low + fraction * (high - low)
     return np.where((low == high) | (fraction == 0) | (low == -np.inf), low, inner)
+
+
+def run_bounds(values: Array) -> Ints:
+    """Where each run of equal values starts, and last where the final one ends."""
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
+
+
+def joined_ranges(starts: Ints, sizes: Ints) -> Ints:
+    """sizes[k] consecutive numbers from starts[k], for each k in turn."""
+    offsets = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+    return offsets + np.arange(len(offsets))
 
 
 def read_only(array: Array) -> Array:

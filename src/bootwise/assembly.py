@@ -184,7 +184,7 @@ def _as_plain_rows(part: Part) -> Part:
     """Simulated data come as rows in the user's order, whatever their strata and clusters."""
     (sample,) = part.samples
     rows = None if sample.rows is None else np.sort(sample.rows)
-    return Part((Sample(sample.table, sample.label, rows),), Units(np.array([0, len(sample)])))
+    return Part((Sample(sample.table, sample.label, rows),), Units.plain(len(sample)))
 
 
 def _labels(
@@ -216,6 +216,6 @@ def _check_estimate(estimate: float, labels: Labels, position: int) -> None:
 
 
 def _rebound(asked: Sequence[Request], columns: Sequence[Columns], table: Table) -> list[Term]:
-    units = Units(np.array([0, table.n_rows]))
+    units = Units.plain(table.n_rows)
     bound = _bind(Part((Sample(table),), units), asked, [columns], several=False)
     return [each.term for each in bound]

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Collection, Iterable
+from textwrap import fill
 from types import FrameType
 
 _PACKAGE = os.path.dirname(__file__) + os.sep  # noqa: PTH120  (pathlib is slow to import)
@@ -36,8 +37,16 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c in _JOINERS else repr(c)[1:-1] for c in text)
 
 
+def paragraph(text: str) -> str:
+    return fill(printable(text), 88, subsequent_indent="  ")
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def dropped(n_rows: int) -> str:
+    return f"{counted(n_rows, 'row')} with missing values left out."
 
 
 def unknown(what: str, given: object, choices: Collection[object]) -> str:

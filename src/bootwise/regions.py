@@ -15,7 +15,7 @@ from bootwise.engine.run import check_count, check_memory
 from bootwise.engine.runner import Runner
 from bootwise.inference import regions
 from bootwise.inference.regions import RegionConfidence
-from bootwise.messages import counted, warn
+from bootwise.messages import dropped, warn
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.resamples import Indices, Weights
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
@@ -147,7 +147,7 @@ def _of_rows(
     if len(built.outputs) > 1:
         raise ValueError(f"in_region must return one True or False, not {len(built.outputs)}.")
     if built.dataset.n_dropped:
-        warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
+        warn(dropped(built.dataset.n_dropped))
     (job,) = built.jobs
     if scheme is not None:
         assert job.model is not None

@@ -83,7 +83,7 @@ def wild_cluster_test(
     if intercept and not ((np.ptp(design, axis=1) == 0) & (design[:, 0] != 0)).any():
         design = np.vstack([design, np.ones(covariates.n_rows)])
     term = RestrictedTerm(design.T, _numbers(response, "y")[0], column, codes)
-    units, stream = Units(np.array([0, term.n_clusters])), Stream.from_seed(seed).child(0)
+    units, stream = Units.plain(term.n_clusters), Stream.from_seed(seed).child(0)
     multipliers = Multipliers(law, len(units), stream)
     job = Job([term], units, stream, runner, False, multipliers)
     (run,) = extended([Run.empty(job, frozenset())], count)

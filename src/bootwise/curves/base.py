@@ -15,7 +15,6 @@ from bootwise.compiled import kernel
 from bootwise.data.dataset import as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.messages import listing
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import UNBOUNDED, BuiltIn, Curve, Group, Term, Traits
@@ -126,14 +125,13 @@ class SmootherTerm(Term):
                 f"A curve needs at least 3 distinct x, but there are {distinct}{self.where}."
             )
         self.origin, self.outputs = self._frame[1].centre, tuple(self._grid.tolist())
-        unit = sample.unit_of_row(units)
-        unit = np.arange(len(sample)) if unit is None else unit
+        unit = sample.row_units(units)
         self.points = Points.of(x.values, y.values, self._grid, unit, self._frame)
         self.knots, self.knot_of_row = np.unique(self.points.x, return_inverse=True)
         self._ties = Ties(self.points, self.knots) if 10 * distinct < len(sample) else None
         self.span_of_x, self.n_rows = x.high - x.low, len(sample)
         self.footprint = 100 * len(self._grid)
-        self.observed, self._total = observed_weights(units)[:, None].copy(), units.total
+        self.observed, self._total = units.observed_weights()[:, None].copy(), units.total
 
     def settled(self, setting: str) -> "SmootherTerm":
         """Finish binding, once the amount of smoothing is set."""

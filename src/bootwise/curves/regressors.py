@@ -22,8 +22,7 @@ class RegressorTerm(Term):
     def __init__(self, own: "Regressor", sample: Sample, names: Sequence[Hashable], units: Units):
         self._own, self._names = own, names
         self._data = np.column_stack([sample.numbers(name) for name in names])
-        unit = sample.unit_of_row(units)
-        self._unit = np.arange(len(sample)) if unit is None else unit
+        self._unit = sample.row_units(units)
         self.needs_order = own.weights_keyword is None  # so that all weights are whole numbers
         grid = own.grid
         assert grid is not None

@@ -96,8 +96,6 @@ def cluster_columns(table: Table, keys: Sequence[Key]) -> tuple[Hashable, ...]:
                     found[name] = labels
     if len(found) < 2:
         return tuple(found)
-    if len(found) < 2:
-        return tuple(found)
     return tuple(sorted(found, key=lambda name: -factorize([found[name]]).size))
 
 

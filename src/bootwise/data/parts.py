@@ -23,6 +23,11 @@ class Units:
     stratified: bool = False  # the user gave strata, beyond the division into samples
     pseudo_counts: Floats | None = None  # a prior, added to the frequencies
 
+    @classmethod
+    def plain(cls, count: int) -> "Units":
+        """So many, in one stratum."""
+        return cls(np.array([0, count]))
+
     def __len__(self) -> int:
         return int(self.bounds[-1])
 
@@ -45,6 +50,10 @@ class Units:
     def n_lone(self) -> int:
         """How many strata have a single unit."""
         return int(np.count_nonzero(self.draws == 1))
+
+    def observed_weights(self) -> Floats:
+        """The data themselves, as one weight for each unit."""
+        return np.ones(len(self)) if self.frequencies is None else self.frequencies
 
     def per_unit(self, per_stratum: Floats | Ints) -> Floats:
         return np.repeat(per_stratum.astype(np.float64), self.sizes, axis=0)
@@ -76,6 +85,11 @@ class Sample:
         if self.cluster is not None or len(self) == len(units):
             return self.cluster
         return self.first_unit + np.arange(len(self))
+
+    def row_units(self, units: Units) -> Ints:
+        """`unit_of_row`, always written out."""
+        unit = self.unit_of_row(units)
+        return np.arange(len(self)) if unit is None else unit
 
 
 @dataclass(frozen=True)

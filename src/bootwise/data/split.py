@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bootwise.arrays import Ints
+from bootwise.arrays import Ints, run_bounds
 from bootwise.data.design import Design
 from bootwise.data.factors import Factor
 from bootwise.data.parts import Part, Sample, Units
@@ -32,7 +32,7 @@ def split(
             each if each is None else each[rows]
             for each in (design.frequencies, design.pseudo_counts)
         )
-        units = Units(_runs(stratum[rows]), counts, design.strata is not None, prior)
+        units = Units(run_bounds(stratum[rows]), counts, design.strata is not None, prior)
         parts.append(Part((Sample(table, own, rows),), units))
     return parts
 
@@ -60,7 +60,7 @@ def _split_clusters(
             Sample(design.table, own, rows, unit_of[cluster.codes[rows]], columns)
             for own, rows in (groups if spanning else [groups[part]])
         )
-        units = Units(_runs(stratum_of[members]), stratified=design.strata is not None)
+        units = Units(run_bounds(stratum_of[members]), stratified=design.strata is not None)
         parts.append(Part(samples, units))
     return parts
 
@@ -83,8 +83,3 @@ def _members(group: Ints, stratum: Ints) -> list[Ints]:
     # NumPy sorts 16-bit keys by radix, in linear time.
     order = np.argsort(key.astype(np.min_scalar_type(key.max())), kind="stable")
     return [order[start:stop] for start, stop in pairwise([0, *np.bincount(group).cumsum()])]
-
-
-def _runs(codes: Ints) -> Ints:
-    """The bounds of each run of equal codes."""
-    return np.flatnonzero(np.concatenate([[True], codes[1:] != codes[:-1], [True]]))

@@ -168,7 +168,7 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
     independent = subject.leaves.keys().isdisjoint(baseline.leaves)
     leaves = [leaf.traits for leaf in contrast.leaves()]
     # MOVER would keep both quantiles' asymmetry where pairing cancels it.
-    if not _is_signed(contrast) and (
+    if not contrast.is_signed and (
         all(each.proportion is not None for each in leaves)
         or (independent and all(each.ranked is not None for each in leaves))
     ):
@@ -186,13 +186,9 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
     return _open_with_sides(limits, evidence, contrast)
 
 
-def _is_signed(contrast: Contrast) -> bool:
-    return contrast.relative and contrast.traits.scale != "log1p"
-
-
 def _open_with_sides(limits: Limits, evidence: Evidence, contrast: Contrast) -> Limits:
     subject, baseline = evidence.side(contrast.subject), evidence.side(contrast.baseline)
-    is_signed = _is_signed(contrast)
+    is_signed = contrast.is_signed
     for side, mirrored in ((subject, False), (baseline, True)):
         if _may_be_open(side):
             limits = limits.open_like(auto(side), mirrored=mirrored, both=is_signed)

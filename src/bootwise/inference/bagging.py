@@ -7,7 +7,6 @@ import numpy as np
 from bootwise.arrays import Floats
 from bootwise.inference.evidence import Evidence
 from bootwise.messages import warn
-from bootwise.schemes.nudges import observed_weights
 
 
 def can_bag(evidence: Evidence) -> bool:
@@ -34,7 +33,7 @@ def bagged_errors(evidence: Sequence[Evidence]) -> Floats:
         for start in range(0, size, width := job.sampler.width):
             stop = min(start + width, size)
             covariances += job.resamples(start, stop).weights @ own[start:stop] / size
-        shares[positions] += 1 / observed_weights(job.units) @ covariances**2
+        shares[positions] += 1 / job.units.observed_weights() @ covariances**2
         free[positions] += len(job.units) - len(job.units.sizes)
     # The correction has the relative error sqrt(2 n) / B.
     if size < (needed := 10 * np.sqrt(2 * free.max()) + 200):

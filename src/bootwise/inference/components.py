@@ -42,6 +42,11 @@ class Contrast:
     def origin(self) -> float:
         return 0.0 if self.relative else self.subject.origin - self.baseline.origin
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is a ratio whose sides may be negative, so that the baseline may cross 0."""
+        return self.relative and self.traits.scale != "log1p"
+
     def leaves(self) -> Iterator[Output]:
         yield from self.subject.leaves()
         yield from self.baseline.leaves()

@@ -121,8 +121,7 @@ def _for_subsamples(evidence: Evidence) -> Limits:
 def _for_wild(evidence: Evidence) -> Limits:
     """The jackknife's error is HC3 or CR3. A few rows that carry most of it leave few df."""
     influence = evidence.influence
-    df = min(influence.degrees_of_freedom, 3 * influence.effective_units)
-    floor = studentized.student_of(evidence, influence.standard_error, df)
+    floor = studentized.student_of(evidence, influence.standard_error, influence.adaptive_df)
     return _centred(evidence).at_least(floor, "t")
 
 

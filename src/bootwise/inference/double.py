@@ -28,8 +28,9 @@ def inner_shares(evidence: Sequence[Evidence]) -> Floats:
         shares = []
         for each in evidence:
             own = Empirical(each.component.value(lambda leaf: inner[leaf.job][leaf.index]))
-            below, above = own.around(each.estimate, 0 if each.mostly_failed else each.tolerance)
-            shares.append([0.5 + (below - above) / (2 * own.size) if own.size else np.nan])
+            shares.append(
+                [own.share_below(each.estimate, 0 if each.mostly_failed else each.tolerance)]
+            )
         return np.array(shares)
 
     out = np.empty((len(evidence), min(OUTER, len(evidence[0].replicates))))

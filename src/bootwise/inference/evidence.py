@@ -43,6 +43,11 @@ class Empirical:
         below = self.values.searchsorted(value - tolerance)
         return int(below), self.size - int(self.values.searchsorted(value + tolerance, "right"))
 
+    def share_below(self, value: float, tolerance: float) -> float:
+        """With ties counted as half below."""
+        below, above = self.around(value, tolerance)
+        return 0.5 + (below - above) / (2 * self.size) if self.size else math.nan
+
 
 class Evidence:
     """Values are measured from `origin`. Each is worked out when first asked for."""

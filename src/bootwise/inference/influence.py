@@ -22,6 +22,11 @@ class Influence:
     effective_units: float  # (sum U²)² / sum U⁴: n / 3 for a normal mean, less with outliers
     n_undefined: int = 0
 
+    @property
+    def adaptive_df(self) -> float:
+        """Three times the effective units is n for normal data, so only heavier tails lower it."""
+        return min(self.degrees_of_freedom, 3 * self.effective_units)
+
 
 @kernel
 def _power_sums(values: Floats, counts: Floats, bounds: Ints, sums: Floats) -> float:

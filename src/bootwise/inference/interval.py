@@ -13,7 +13,12 @@ from bootwise.inference.labels import Labels
 from bootwise.inference.limits import Limits
 from bootwise.messages import choose, listing
 
-ALTERNATIVES = ("two-sided", "less", "greater")
+# The finite limits under each alternative: the lower is -1 and the upper 1.
+SIDES = {"two-sided": (-1, 1), "less": (1,), "greater": (-1,)}
+
+
+def check_alternative(alternative: Any) -> str:
+    return choose("alternative", alternative, SIDES)
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,14 @@ class Tails:
                 f"confidence_level must be between 0 and 1, not {level:g}. "
                 f"Did you mean {nearest:g}?"
             )
-        return cls(level, choose("alternative", alternative, ALTERNATIVES))
+        return cls(level, check_alternative(alternative))
 
     @cached_property
     def alpha(self) -> Floats:
         """The probability below each finite limit."""
-        tail = self.common_tail or (1 - self.level) / (2 if self.alternative == "two-sided" else 1)
-        sides = {"two-sided": [tail, 1 - tail], "less": [1 - tail], "greater": [tail]}
-        return np.array(sides[self.alternative])
+        sides = SIDES[self.alternative]
+        tail = self.common_tail or (1 - self.level) / len(sides)
+        return np.array([tail if side < 0 else 1 - tail for side in sides])
 
     @property
     def details(self) -> dict[str, Any]:

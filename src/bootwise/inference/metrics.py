@@ -27,8 +27,7 @@ _CANCELLING = 8
 def applies(component: Component) -> bool:
     if isinstance(component, Output):
         return component.traits.trials is not None
-    is_signed = component.relative and component.traits.scale != "log1p"
-    return not is_signed and applies(component.subject) and applies(component.baseline)
+    return not component.is_signed and applies(component.subject) and applies(component.baseline)
 
 
 def limits(evidence: Evidence) -> Limits:

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from textwrap import fill
 
 import numpy as np
 from scipy.special import chdtrc, log_ndtr, ndtr, ndtri
 
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.engine.questions import NO_ANSWER, YES, Question
-from bootwise.messages import choose
+from bootwise.messages import choose, paragraph
 
 METHODS = ("first-level", "two-level", "au")
 
@@ -65,7 +64,7 @@ class RegionConfidence:
         if self.method != "first-level":
             basis = f"first level {self.first_level:.3f}; {basis}"
         heading = "none" if math.isnan(self.confidence) else value
-        notes = (fill(f"Note: {note}", 88, subsequent_indent="  ") for note in self.notes)
+        notes = (paragraph(f"Note: {note}") for note in self.notes)
         return "\n".join([f"Confidence ({self.method}): {heading}  [{basis}]", *notes])
 
 

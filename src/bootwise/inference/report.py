@@ -4,10 +4,9 @@ import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from textwrap import fill
 from typing import ClassVar
 
-from bootwise.messages import printable
+from bootwise.messages import paragraph, printable
 
 _ROUNDING = 1e-14  # of the estimate: a spread below this comes from the arithmetic alone
 
@@ -112,9 +111,7 @@ class Grid:
             ).rstrip()
             for row in self.cells
         ]
-        notes = [
-            fill(f"Note: {printable(note)}", 88, subsequent_indent="  ") for note in self.notes
-        ]
+        notes = [paragraph(f"Note: {note}") for note in self.notes]
         return "\n".join([printable(self.heading), *lines, *notes])
 
     def html(self) -> str:

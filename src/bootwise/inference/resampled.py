@@ -95,8 +95,7 @@ def basic(evidence: Evidence) -> Limits:
 def bias_correction(evidence: Evidence) -> float:
     """z0, with replicates equal to the estimate counted as half below it."""
     own = evidence.distribution
-    below, above = own.around(evidence.estimate, evidence.tolerance)
-    share = 0.5 + (below - above) / (2 * own.size)
+    share = own.share_below(evidence.estimate, evidence.tolerance)
     return float(ndtri(min(max(share, 0.5 / own.size), 1 - 0.5 / own.size)))
 
 
@@ -113,13 +112,8 @@ def expanded_bca(evidence: Evidence) -> Limits:
 
 
 def adaptive_bca(evidence: Evidence) -> Limits:
-    """Expanded BCa with fewer degrees of freedom where a few units carry most of the variance.
-
-    Three times the effective units is n for normal data, so heavier tails alone change it.
-    """
-    influence = evidence.influence
-    df = min(influence.degrees_of_freedom, 3 * influence.effective_units)
-    return _expanded("adaptive-bca", evidence, df)
+    """Expanded BCa with fewer degrees of freedom where a few units carry most of the variance."""
+    return _expanded("adaptive-bca", evidence, evidence.influence.adaptive_df)
 
 
 def _expanded(method: str, evidence: Evidence, df: float) -> Limits:

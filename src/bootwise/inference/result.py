@@ -17,8 +17,10 @@ from bootwise.inference.components import Component, Contrast
 from bootwise.inference.diagnostics import diagnose, scarcity
 from bootwise.inference.evidence import Evidence
 from bootwise.inference.interval import (
+    SIDES,
     ConfidenceInterval,
     Tails,
+    check_alternative,
     interval_details,
     pooled,
     shaped,
@@ -247,9 +249,8 @@ class BootstrapResult:
         every level. From replicates, each tail is at least 1 / (B + 1). With `simultaneous` it is
         adjusted for testing all components, and goes with the simultaneous intervals.
         """
-        sides = {"two-sided": (-1, 1), "greater": (-1,), "less": (1,)}
-        alternative = Tails.of(0.5, alternative).alternative
-        own = sides[alternative]
+        alternative = check_alternative(alternative)
+        own = SIDES[alternative]
         nulls = np.ravel(null)
         if len(nulls) not in (1, len(self._components)) or not all(
             isinstance(each, Real) and math.isfinite(each) for each in nulls

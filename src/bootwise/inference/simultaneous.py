@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from bootwise.arrays import Floats
-from bootwise.inference.interval import Tails
+from bootwise.inference.interval import SIDES, Tails
 
 
 def rank_depths(values: Floats) -> Floats:
@@ -37,7 +37,7 @@ class JointTails:
 
     def __init__(self, alternative: str, depths: Iterable[Floats]) -> None:
         least: Floats | float = 1.0
-        self._count, self._sides = 0, 2 if alternative == "two-sided" else 1
+        self._count, self._sides = 0, len(SIDES[alternative])
         for levels in depths:
             # A replicate that is too high stands for a lower limit that is.
             sides = {"greater": [1 - levels], "less": [levels]}.get(alternative)

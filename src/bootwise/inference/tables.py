@@ -13,7 +13,7 @@ from bootwise.inference.interval import ConfidenceInterval, Tails, interval_deta
 from bootwise.inference.labels import Labels
 from bootwise.inference.methods import Methods
 from bootwise.inference.report import Report, Row
-from bootwise.messages import counted
+from bootwise.messages import counted, dropped
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Provenance:
     ) -> Report:
         notes = list(notes)
         if self.n_dropped:
-            notes.append(f"{counted(self.n_dropped, 'row')} with missing values left out.")
+            notes.append(dropped(self.n_dropped))
         if hidden := len(labels.keys) - len(rows):
             notes.append(f"{counted(hidden, 'more component')}; summary() has them all.")
         title = f"{labels.title}: " if labels.levels and labels.title else ""

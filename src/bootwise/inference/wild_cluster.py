@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bootwise.engine.run import Run, check_count, extended
-from bootwise.inference.interval import ConfidenceInterval, Tails
+from bootwise.inference.interval import SIDES, ConfidenceInterval, Tails, check_alternative
 from bootwise.inference.labels import Labels
 from bootwise.inference.report import Report, Row
 from bootwise.inference.tables import Provenance, plain_columns
@@ -76,7 +76,7 @@ class WildClusterTest:
 
     def pvalue(self, null: float = 0, *, alternative: str = "two-sided") -> float:
         """The share of resamples under `null`, the data included, with a t as extreme as theirs."""
-        return self._tail(self.statistic(null), Tails.of(0.5, alternative).alternative)
+        return self._tail(self.statistic(null), check_alternative(alternative))
 
     def _tail(self, t: float, alternative: str) -> float:
         pivots = self._term.pivots(self._run.replicates, t)
@@ -99,8 +99,7 @@ class WildClusterTest:
 
             return self.estimate + side * self.standard_error * _first(rejects)
 
-        sides = {"two-sided": (-1, 1), "greater": (-1,), "less": (1,)}[tails.alternative]
-        limits = np.array([limit(side) for side in sides])
+        limits = np.array([limit(side) for side in SIDES[tails.alternative]])
         notes = ["No null is rejected on one side: the clusters or resamples are too few for it."]
         notes *= bool(np.isinf(limits).any())
         for note in notes:

@@ -16,7 +16,6 @@ from bootwise.out_of_bag.estimates import ErrorEstimates
 from bootwise.out_of_bag.learner import Learner, Loss
 from bootwise.schemes.multinomial import multinomial
 from bootwise.schemes.streams import Purpose, Seed, Stream, resolve_seed
-from bootwise.stats.metrics.columns import row_units
 
 _MOST_PAIRS = 2**22  # of a truth and a prediction, for the no-information error
 
@@ -75,7 +74,7 @@ def prediction_error(
     learner, stream = Learner.of(estimator, X, y, loss), Stream.from_seed(seed)
     (part,), every = dataset.parts, np.arange(len(learner.truth))
     unit = np.empty_like(every)
-    unit[part.samples[0].table_rows()] = row_units(part.samples[0], part.units)
+    unit[part.samples[0].table_rows()] = part.samples[0].row_units(part.units)
     sampler = multinomial(part.units, stream, ordered=True)
 
     def counts(b: int) -> Ints:

@@ -58,11 +58,7 @@ def curves(
             ax.plot(
                 dot_x[shown], dot_y[shown], ".", color=ink, ms=4, label=label if first else None
             )
-    ax.set_title(title, **canvas.LITERAL)
-    ax.set_xlabel(xlabel, **canvas.LITERAL)
-    ax.set_ylabel(ylabel, **canvas.LITERAL)
-    canvas.legend(ax)
-    return ax
+    return canvas.finish(ax, title, xlabel, ylabel)
 
 
 def _reach(traces: list[Trace], null: float | None) -> tuple[float, float] | None:

@@ -21,7 +21,7 @@ def axes(ax: Axes | None, height: float = 4.0) -> Axes:
     return ax
 
 
-def legend(ax: Axes) -> None:
+def _legend(ax: Axes) -> None:
     """Below the axes, where it covers nothing, if the figure's layout will make room there."""
     if ax.figure.figure.get_layout_engine() is None:
         box = ax.legend(loc="best", fontsize=8)
@@ -31,3 +31,11 @@ def legend(ax: Axes) -> None:
         )
     for text in box.get_texts():
         text.set(**LITERAL)
+
+
+def finish(ax: Axes, title: str, xlabel: str, ylabel: str) -> Axes:
+    ax.set_title(title, **LITERAL)
+    ax.set_xlabel(xlabel, **LITERAL)
+    ax.set_ylabel(ylabel, **LITERAL)
+    _legend(ax)
+    return ax

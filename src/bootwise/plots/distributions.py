@@ -41,11 +41,9 @@ def histogram(
     if ordered[0] == ordered[-1]:
         ax.margins(x=20 if np.ptp([centre, *finite]) == 0 else 0.05)
     beyond = len(ordered) - counts.sum()
-    ax.set_title(title, **canvas.LITERAL)
-    ax.set_xlabel(xlabel + (f" ({beyond:,} beyond the axis)" if beyond else ""), **canvas.LITERAL)
-    ax.set_ylabel("density")
-    canvas.legend(ax)
-    return ax
+    return canvas.finish(
+        ax, title, xlabel + (f" ({beyond:,} beyond the axis)" if beyond else ""), "density"
+    )
 
 
 def _edges(ordered: Floats, marks: Sequence[float]) -> Floats:
@@ -81,8 +79,4 @@ def updating(
     inside = ((theta >= limits[0]) & (theta <= limits[1])).tolist()
     ax.fill_between(theta, densities["posterior"], where=inside, color=canvas.BARS, label=legend)
     ax.set_ylim(0, 1.15 * max(densities["posterior"].max(), densities["likelihood"].max()))
-    ax.set_title("Prior, implied likelihood and posterior")
-    ax.set_xlabel(xlabel, **canvas.LITERAL)
-    ax.set_ylabel("density")
-    canvas.legend(ax)
-    return ax
+    return canvas.finish(ax, "Prior, implied likelihood and posterior", xlabel, "density")

@@ -22,7 +22,7 @@ def forest(
     title: str,
 ) -> Axes:
     """A row for each estimate, with ends[row] = (low, high). An arrow marks an open end."""
-    ax = canvas.axes(ax, forest_height(len(names)))
+    ax = canvas.axes(ax, 1.3 + 0.25 * min(len(names), _MOST_NAMES))
     rows = np.arange(len(names))
     known = np.concatenate([estimates, ends[np.isfinite(ends)], [] if null is None else [null]])
     margin = 0.08 * (np.ptp(known) or abs(known[0]) or 1)
@@ -43,10 +43,6 @@ def forest(
     return ax
 
 
-def forest_height(n_rows: int) -> float:
-    return 1.3 + 0.25 * min(n_rows, _MOST_NAMES)
-
-
 def by_level(
     ax: Axes | None, levels: Floats, ends: Mapping[str, Floats], estimate: float, name: str
 ) -> Axes:
@@ -57,8 +53,4 @@ def by_level(
     for (method, (low, high)), (color, dashes) in zip(ends.items(), styles, strict=False):
         ax.plot(100 * levels, low, color=color, ls=dashes, label=method)
         ax.plot(100 * levels, high, color=color, ls=dashes)
-    ax.set_title("Confidence limits by method")
-    ax.set_xlabel("confidence level (%)")
-    ax.set_ylabel(name, **canvas.LITERAL)
-    canvas.legend(ax)
-    return ax
+    return canvas.finish(ax, "Confidence limits by method", "confidence level (%)", name)

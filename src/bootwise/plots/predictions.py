@@ -12,14 +12,6 @@ from bootwise.plots import canvas
 _MOST_ROWS = 500
 
 
-def _finish(ax: Axes, title: str, xlabel: str, ylabel: str) -> Axes:
-    ax.set_title(title, **canvas.LITERAL)
-    ax.set_xlabel(xlabel, **canvas.LITERAL)
-    ax.set_ylabel(ylabel, **canvas.LITERAL)
-    canvas.legend(ax)
-    return ax
-
-
 def densities(
     ax: Axes | None,
     grid: Floats,
@@ -50,7 +42,7 @@ def densities(
         ax.fill_between(grid, own, where=inside, color=colour, alpha=0.25, lw=0, label=label)
     ax.set_ylim(bottom=0)
     title = f"{title}, {100 * level:g}% shaded"
-    return _finish(ax, title, response, "probability" if discrete else "density")
+    return canvas.finish(ax, title, response, "probability" if discrete else "density")
 
 
 def _in_order(key: Floats) -> np.ndarray:
@@ -73,7 +65,7 @@ def ranges(
     place, label = np.linspace(1, len(median), len(rows)), f"{100 * level:g}% interval"
     ax.vlines(place, low[rows], high[rows], color=canvas.BARS, lw=2, label=label)
     ax.plot(place, median[rows], ".", color=canvas.ESTIMATE, ms=4, label="median")
-    return _finish(ax, title, "rows, in order of their median", response)
+    return canvas.finish(ax, title, "rows, in order of their median", response)
 
 
 def class_shares(
@@ -89,10 +81,7 @@ def class_shares(
         ax.stairs(tops[:, k], edges, baseline=bottom, fill=True, color=colour, label=label)
     ax.set(xlim=edges[[0, -1]], ylim=(0, 1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    _finish(ax, title, "rows, in order of their probabilities", "probability")
-    for label_text in ax.get_legend().get_texts():  # type: ignore[union-attr]
-        label_text.set(**canvas.LITERAL)
-    return ax
+    return canvas.finish(ax, title, "rows, in order of their probabilities", "probability")
 
 
 def calibration(
@@ -106,4 +95,6 @@ def calibration(
     for colour, (name, curve) in zip(canvas.SERIES, curves.items(), strict=False):
         ax.plot(levels, curve - levels, color=colour, lw=1.3, label=name)
     ylabel = "share of rows below it, less the level"
-    return _finish(ax, "Calibration on held-out rows", "level of the predicted quantile", ylabel)
+    return canvas.finish(
+        ax, "Calibration on held-out rows", "level of the predicted quantile", ylabel
+    )

@@ -15,7 +15,7 @@ from bootwise.schemes.base import Plan, Scheme, Setting, span
 from bootwise.schemes.jackknife import Pools
 from bootwise.schemes.joining import Layout, join_counts, join_even_sums, join_indices, join_sums
 from bootwise.schemes.persistence import Persistence
-from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
+from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width, rows_width
 from bootwise.schemes.streams import Purpose
 
 _FEWEST_BATCHES, _MOST_BATCHES = 5, 30
@@ -120,7 +120,7 @@ class BlockSampler(Plan):
         places = n - int(self.length) + 1 if kind == "moving" else n
         self._layout = n, places, self.length, kind == "stationary" and self.length > 1
         self._key = setting.stream.child(Purpose.UNITS).key
-        self.width = max(1, 2**16 // n) if setting.ordered else best_width(n)
+        self.width = rows_width(n) if setting.ordered else best_width(n)
 
     def draw(self, start: int, stop: int) -> Joined:
         return Joined(self._key, start, stop, self._layout)

@@ -8,7 +8,7 @@ import numpy as np
 from bootwise.arrays import Ints
 from bootwise.data.parts import Units
 from bootwise.schemes.draws import BLOCK, OCTET, draw_counts, draw_indices
-from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
+from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width, rows_width
 from bootwise.schemes.streams import Purpose, Stream
 
 _NO_QUOTAS = np.empty((0, 0), np.int64)
@@ -89,7 +89,7 @@ class IndexSampler:
 
     @property
     def width(self) -> int:
-        return max(1, 2**16 // len(self.units))
+        return rows_width(len(self.units))
 
     def draw(self, start: int, stop: int) -> Indices:
         indices = np.empty((stop - start, len(self.units)), np.int64)

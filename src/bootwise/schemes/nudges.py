@@ -4,13 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bootwise.arrays import Floats
 from bootwise.data.parts import Units
 from bootwise.schemes.resamples import Weights
-
-
-def observed_weights(units: Units) -> Floats:
-    return np.ones(len(units)) if units.frequencies is None else units.frequencies
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class Nudges:
         units = self.units
         stratum = np.repeat(np.arange(len(units.sizes)), units.sizes)
         shrunk = 1 - self.step * (stratum[:, None] == stratum[start:stop])
-        weights = observed_weights(units)[:, None] * shrunk
+        weights = units.observed_weights()[:, None] * shrunk
         moved = self.step * units.draws[stratum[start:stop]]
         weights[np.arange(start, stop), np.arange(stop - start)] += moved
         return Weights(weights, units.total)

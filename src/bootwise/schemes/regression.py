@@ -18,6 +18,7 @@ from bootwise.schemes.jackknife import LeaveOut
 from bootwise.schemes.leverage import Leverage
 from bootwise.schemes.multinomial import IndexSampler
 from bootwise.schemes.multipliers import Multipliers, check_weights, described
+from bootwise.schemes.resamples import rows_width
 from bootwise.schemes.simulated import SimulatedColumn
 from bootwise.schemes.streams import Purpose
 
@@ -49,9 +50,9 @@ class Refills:
     """
 
     def __init__(self, fit: Fit, n_units: int, setting: Setting) -> None:
-        units, stream = Units(np.array([0, n_units])), setting.stream.child(Purpose.JACKKNIFE)
+        units, stream = Units.plain(n_units), setting.stream.child(Purpose.JACKKNIFE)
         self._fit, self._groups = fit, LeaveOut(units, stream, ordered=True)
-        self.pools, self.width = self._groups.pools, max(1, 2**16 // len(fit.fitted))
+        self.pools, self.width = self._groups.pools, rows_width(len(fit.fitted))
         self._missed = fit.leverage.held_out(fit.residuals, fit.unit)
 
     def __len__(self) -> int:
@@ -70,7 +71,7 @@ class _FixedDesign(Plan):
     if_off_centre = "The fitted values must come from the model that the statistic fits."
 
     def __init__(self, fit: Fit, setting: Setting) -> None:
-        self.fit, self.width = fit, max(1, 2**16 // len(fit.fitted))
+        self.fit, self.width = fit, rows_width(len(fit.fitted))
         self.deletions = Refills(fit, len(setting.part.units), setting)
 
 

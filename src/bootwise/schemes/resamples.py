@@ -66,3 +66,8 @@ def best_width(n_units: int) -> int:
     if n_units <= 2**13:
         return 64 * (2**13 // n_units | 1)  # odd, so that rows do not compete for cache sets
     return min(64, 1 << max(3, (160_000_000 // n_units).bit_length() - 1))
+
+
+def rows_width(n_rows: int) -> int:
+    """Fit a batch of indices or simulated rows, at eight bytes each, in the cache."""
+    return max(1, 2**16 // n_rows)

@@ -12,7 +12,7 @@ from bootwise.compiled import kernel
 from bootwise.data.dataset import DataOptions
 from bootwise.schemes.base import Plan, Scheme, Setting, span
 from bootwise.schemes.draws import derive, tally, uniform
-from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width
+from bootwise.schemes.resamples import Indices, Resamples, Weights, best_width, rows_width
 from bootwise.schemes.streams import Purpose
 
 
@@ -41,7 +41,7 @@ class SubsampleSampler(Plan):
         self.n, self.size = len(setting.part.units), size
         self._replace, self._ordered = scheme.replace, setting.ordered
         self._key = setting.stream.child(Purpose.UNITS).key
-        self.width = max(1, 2**16 // self.n) if setting.ordered else best_width(self.n)
+        self.width = rows_width(self.n) if setting.ordered else best_width(self.n)
         # Without replacement, a subsample shares part of the estimate's own error.
         self.shrink = (size / (self.n if scheme.replace else self.n - size)) ** scheme.rate
 

@@ -215,3 +215,9 @@ def scaled_influence(values: Floats, weights: Floats, units: Units) -> Floats:
     correction = units.per_unit(units.draws / np.maximum(units.draws - 1, 1))
     scaled: Floats = centred * np.sqrt(weights * correction[:, None])
     return scaled
+
+
+def sum_by_unit(values: Floats, unit: Ints, n_units: int) -> Floats:
+    sums = np.zeros((n_units, values.shape[1]))
+    np.add.at(sums, unit, values)
+    return sums

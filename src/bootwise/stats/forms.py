@@ -8,7 +8,6 @@ import numpy as np
 from bootwise.arrays import Floats
 from bootwise.data.dataset import Columns
 from bootwise.data.parts import Sample, Units
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import Statistic, Term, Traits
@@ -25,12 +24,12 @@ class WeightedTerm(Term):
 
     def __init__(self, function: UserFunction, gatherer: Gatherer, units: Units) -> None:
         self._function, self._total = function, units.total
-        self._gatherer, self._observed = gatherer, observed_weights(units)[gatherer.unit_of_row]
+        self._gatherer, self._observed = gatherer, units.observed_weights()[gatherer.unit_of_row]
         self.footprint = 8 * len(units)
         value = function(*gatherer.table.copies(), self._observed.copy())
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
-        self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        self.estimate = self._outputs.vector(value)
         Probe(self._numbers, [gatherer], units, self.estimate).check_index()
 
     def _numbers(self, *arguments: Any) -> Any:

@@ -109,7 +109,7 @@ class FunctionTerm(Term):
         value = self._callers[0].one(*_flatten(each.table.copies() for each in gatherers))
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
-        self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        self.estimate = self._outputs.vector(value)
         self._probe = probe = Probe(self._numbers, gatherers, units, self.estimate)
         self._is_total = np.zeros(len(self.estimate), bool)
         probe.check_index()

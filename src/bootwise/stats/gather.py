@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.arrays import Ints
+from bootwise.arrays import Ints, joined_ranges
 from bootwise.data.dataset import Columns
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
@@ -65,8 +65,7 @@ class Gatherer:
         places = np.flatnonzero((units >= 0) & (self._sizes[units] > 0))
         drawn = units[places]
         sizes = self._sizes[drawn]
-        offsets = np.repeat(self._starts[drawn] - (sizes.cumsum() - sizes), sizes)
-        arguments = self.table.arguments(self._members[offsets + np.arange(len(offsets))])
+        arguments = self.table.arguments(self._members[joined_ranges(self._starts[drawn], sizes)])
         if self.relabelled is None:
             return arguments
         return self.table.with_column(arguments, self.relabelled, np.repeat(places, sizes))

@@ -14,7 +14,15 @@ from bootwise.data.parts import Sample, Units
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.schemes.streams import Stream
-from bootwise.stats.base import UNBOUNDED, BuiltIn, Ranked, Term, Traits, scaled_influence
+from bootwise.stats.base import (
+    UNBOUNDED,
+    BuiltIn,
+    Ranked,
+    Term,
+    Traits,
+    scaled_influence,
+    sum_by_unit,
+)
 from bootwise.stats.sums import add_sums
 
 _BETA_CHUNK = 2000
@@ -246,12 +254,6 @@ class TrimmedMeanTerm(SortedTerm):
                 values = sum_by_unit(values, self._unit, len(self._units))
             weights = resamples.weights.astype(np.float64)
             return scaled_influence(values / (rows - 2 * cut), weights, self._units)[None]
-
-
-def sum_by_unit(values: Floats, unit: Ints, n_units: int) -> Floats:
-    sums = np.zeros((n_units, values.shape[1]))
-    np.add.at(sums, unit, values)
-    return sums
 
 
 class Quantile(BuiltIn):

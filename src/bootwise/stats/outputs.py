@@ -53,6 +53,10 @@ class Outputs:
             )
         return numbers.reshape(-1) if self.shape else numbers
 
+    def vector(self, value: Any) -> Floats:
+        """The same as an array, even if there is one number."""
+        return np.atleast_1d(np.asarray(self.read(value), dtype=np.float64))
+
     def read_batch(self, value: Any, width: int, *, resamples_first: bool) -> Floats:
         """(outputs, resamples) from a call on many resamples."""
         numbers = _numbers(self._in_order(value, np.full(width, self._absent)))

@@ -4,14 +4,12 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from bootwise.arrays import Floats, Ints
+from bootwise.arrays import Floats, Ints, run_bounds
 from bootwise.compiled import kernel
 from bootwise.data.parts import Sample, Units
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples, Weights
 from bootwise.schemes.simulated import Simulated
-from bootwise.stats.base import BuiltIn, Term, Traits, scaled_influence
-from bootwise.stats.order import sum_by_unit
+from bootwise.stats.base import BuiltIn, Term, Traits, scaled_influence, sum_by_unit
 
 
 @kernel
@@ -49,8 +47,7 @@ def _products(weights: Floats, r: Floats, s: Floats, sums: Floats) -> None:
 class _Ranking:
     def __init__(self, values: Floats) -> None:
         self._order = np.argsort(values)
-        ordered = values[self._order]
-        self._ties = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        self._ties = run_bounds(values[self._order])
 
     def __call__(self, weights: Floats) -> Floats:
         ranks = np.empty_like(weights)
@@ -67,7 +64,7 @@ class SpearmanTerm(Term):
         self._unit = sample.unit_of_row(units)
         self._x, self._y = (_Ranking(sample.numbers(name)) for name in names)
         self.n_rows, self.footprint = len(sample), 24 * len(sample)
-        self.estimate = self.evaluate(Weights(observed_weights(units)[:, None], units.total))[:, 0]
+        self.estimate = self.evaluate(Weights(units.observed_weights()[:, None], units.total))[:, 0]
 
     def _row_weights(self, resamples: Resamples) -> Floats:
         weights = resamples.weights

@@ -53,7 +53,7 @@ class MomentForm:
         return self._draft.features(*(column.standardised(values[n]) for column, n in pairs))
 
     def term(self, tally: Tally) -> SummedTerm:
-        return MomentTerm(self._recipe(tally), None, _rows(len(self._columns[0].values)))
+        return MomentTerm(self._recipe(tally), None, Units.plain(len(self._columns[0].values)))
 
 
 class MeansForm:
@@ -64,7 +64,7 @@ class MeansForm:
     ) -> None:
         self._columns, self._numbers = columns, numbers
         sample = Sample(self._table(extent.glimpse))
-        self._term = OfMeansTerm(statistic, sample, columns, _rows(len(sample)))
+        self._term = OfMeansTerm(statistic, sample, columns, Units.plain(len(sample)))
         halves = [self.features(own) for own in np.array_split(extent.glimpse, 2, axis=1)]
         if not np.allclose(np.hstack(halves), self.features(extent.glimpse), 1e-9, 0):
             raise ValueError(
@@ -103,7 +103,3 @@ def forms_of(
         label: MomentForm(statistic, [numbers.index(name) for name in names], extent, clustered)
         for label, names in statistic.readings(as_list(columns)).items()
     }
-
-
-def _rows(count: int) -> Units:
-    return Units(np.array([0, count]))

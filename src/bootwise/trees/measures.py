@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bootwise.arrays import Array, Floats, Ints
+from bootwise.arrays import Array, Floats, Ints, joined_ranges
 
 BATCH_BYTES = 2**27  # of a batch's sums
 _MOST_LANES = 256
@@ -49,9 +49,7 @@ class Resampled(Measure):
         starts = sizes.cumsum() - sizes
         for counts in weights.T:
             drawn = np.repeat(np.arange(self.n_units), counts.astype(np.int64))
-            lengths = sizes[drawn]
-            offsets = np.repeat(starts[drawn] - (lengths.cumsum() - lengths), lengths)
-            yield self._data[:, columns[offsets + np.arange(len(offsets))]][None]
+            yield self._data[:, columns[joined_ranges(starts[drawn], sizes[drawn])]][None]
 
 
 class UserDistance(Resampled):

@@ -44,7 +44,7 @@ class Study:
 
     def _question(self, answer: Callable[[Weights, Stream, int], Array], count: int) -> Question:
         measure = self.measure
-        world = RowWorld(Units(np.array([0, measure.n_units])), whole=measure.needs_whole)
+        world = RowWorld(Units.plain(measure.n_units), whole=measure.needs_whole)
         cost = measure.cost * self.builder.compiled
         stream = Stream.from_seed(self.seed)
         return Question(answer, count, world, stream, self.runner, measure.width, cost, not cost)

@@ -85,7 +85,7 @@ class Metric(Statistic):
         return term
 
     def _on_table(self, truth: Names, model: Names, table: Table) -> Term:
-        return self.term(Sample(table), truth, model, Units(np.array([0, table.n_rows])))
+        return self.term(Sample(table), truth, model, Units.plain(table.n_rows))
 
     def __repr__(self) -> str:
         return f"<statistic {self.name}>"

@@ -232,10 +232,5 @@ def effective_counts(codes: Ints, size: int, sample: Sample, units: Units) -> Fl
     return total**2 / np.maximum(squares, 1)
 
 
-def row_units(sample: Sample, units: Units) -> Ints:
-    unit = sample.unit_of_row(units)
-    return np.arange(len(sample)) if unit is None else unit
-
-
 def place(sample: Sample) -> str:
     return f"group {listing(sample.label)}" if sample.label else "the data"

@@ -14,7 +14,6 @@ from bootwise.data.factors import factorize
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
 from bootwise.messages import choose, listing, warn
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.stats.base import Proportion
 from bootwise.stats.metrics.base import SHARE, Metric, MetricTerm
@@ -27,7 +26,6 @@ from bootwise.stats.metrics.columns import (
     effective_counts,
     place,
     positive_class,
-    row_units,
     scored_models,
 )
 from bootwise.stats.summed import SummedTerm
@@ -79,13 +77,13 @@ class AverageTerm(MetricTerm):
     def __init__(
         self, metric: "Confusion", true: Ints, predicted: Ints, sample: Sample, units: Units
     ) -> None:
-        self._metric, self._unit = metric, row_units(sample, units)
+        self._metric, self._unit = metric, sample.row_units(units)
         present = factorize([np.concatenate([true, predicted])])
         self._true, self._predicted = np.split(present.codes, 2)
         self._size = present.size
         self.footprint = 80 * self._size
         self._has_jackknife = len(units.sizes) == 1 and sample.unit_of_row(units) is None
-        self._observed = self._counts(observed_weights(units)[:, None].copy())
+        self._observed = self._counts(units.observed_weights()[:, None].copy())
         self.estimate = self._mean(self._observed)[0]
         step = 1 / float(self._observed[:2].sum())
         self.traits = replace(SHARE, trials=self._trials(sample, units), step=step)

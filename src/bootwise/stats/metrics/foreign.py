@@ -9,12 +9,11 @@ from bootwise.arrays import Array, Floats
 from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples
 from bootwise.stats.base import Statistic, Term
 from bootwise.stats.functions import UserFunction, call_each, name_of, parameters_of
 from bootwise.stats.metrics.base import Metric, MetricTerm
-from bootwise.stats.metrics.columns import Names, by_array, row_units, truth_and_rest
+from bootwise.stats.metrics.columns import Names, by_array, truth_and_rest
 from bootwise.stats.metrics.ranges import Range
 from bootwise.stats.outputs import Outputs
 
@@ -23,14 +22,14 @@ class ForeignTerm(MetricTerm):
     loops = True
 
     def __init__(self, metric: "Foreign", sample: Sample, sides: Sequence[Names], units: Units):
-        self._function, self._unit = metric.function, row_units(sample, units)
+        self._function, self._unit = metric.function, sample.row_units(units)
         self._arrays = [_array(sample, names) for names in sides]
         self._weighted = metric.weighted or units.frequencies is not None
         self.needs_order = not self._weighted  # so that all weights are whole numbers
-        value = self._call(observed_weights(units))
+        value = self._call(units.observed_weights())
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
-        self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        self.estimate = self._outputs.vector(value)
 
     def _call(self, weights: Array) -> object:
         weights = weights[self._unit]

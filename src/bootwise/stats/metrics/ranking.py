@@ -13,10 +13,9 @@ from bootwise.arrays import Array, Flags, Floats, Ints
 from bootwise.compiled import inlined, kernel
 from bootwise.data.parts import Sample, Units
 from bootwise.messages import listing
-from bootwise.schemes.nudges import observed_weights
 from bootwise.schemes.resamples import Resamples, Weights
 from bootwise.stats.metrics.base import SHARE, MetricTerm, ScoreMetric, UndefinedMetric
-from bootwise.stats.metrics.columns import Names, classes, effective_counts, place, row_units
+from bootwise.stats.metrics.columns import Names, classes, effective_counts, place
 
 
 @inlined
@@ -121,7 +120,7 @@ class RankingTerm(MetricTerm):
     def __init__(
         self, rankings: Sequence[Ranking], units: Units, rarest: float, *, has_jackknife: bool
     ) -> None:
-        self._rankings, self._observed = rankings, observed_weights(units)
+        self._rankings, self._observed = rankings, units.observed_weights()
         self._has_jackknife = has_jackknife
         self.traits = replace(SHARE, trials=len(rankings) * rarest, rarest=rarest)
         weights = units.frequencies if units.frequencies is not None else np.ones(len(units), "u1")
@@ -150,7 +149,7 @@ class RankingMetric(ScoreMetric):
                 f"holds only {listing(own.labels[code] for code in np.flatnonzero(counts))}. "
                 "Leave those rows out, or pool them with others."
             )
-        unit = row_units(sample, units)
+        unit = sample.row_units(units)
         rankings = [
             Ranking(codes == code, sample.numbers(name), unit, is_auc=is_auc)
             for code, name in columns.items()
