@@ -20,8 +20,8 @@ from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.resamples import Indices, Weights
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 from bootwise.schemes.worlds import Batch, ModelWorld, NormalWorld, RowWorld, World
-from bootwise.stats.forms import Weighted
 from bootwise.stats.functions import Function
+from bootwise.stats.weighting import Weighted
 
 _MOST_COPIED = 1_000_000  # numbers in data that the two-level method copies 32 times
 _TRIALS = 20  # resamples on each side that are doubled, to see whether size matters

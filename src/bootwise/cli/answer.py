@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from bootwise.cli.options import Format
-from bootwise.cli.output import formatted, save_picture
+from bootwise.cli.output import formatted
+from bootwise.cli.saving import save_picture
 from bootwise.messages import choose
 
 _POSTERIOR_FIELDS = {"mean": "estimate", "std": "standard_error"}
@@ -50,7 +51,7 @@ class Answer:
             warnings[:] = [each for each in warnings if "".join(each.split()) not in noted]
             return text
         columns = result.to_dict(self.level, self.method, **self.sides, null=self.null)
-        if self.is_posterior:  # the same fields as ever, so that one reader serves both
+        if self.is_posterior:  # the fields of a bootstrap, so that one reader serves both
             fields = [(_POSTERIOR_FIELDS.get(name, name), own) for name, own in columns.items()]
             fields.insert(3, ("bias", [None] * len(columns["name"])))
             columns = dict(fields)

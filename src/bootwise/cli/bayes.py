@@ -38,6 +38,8 @@ def updater(prior: str | None, likelihood: str, bayes: bool) -> Callable[[Any], 
 def _distribution(text: str) -> Any:
     from scipy import stats
 
+    from bootwise.schemes.parametric import parameter_names
+
     name, _, settings = text.replace("(", ":").rstrip(") ").partition(":")
     laws = [each for each, law in vars(stats).items() if isinstance(law, stats.rv_continuous)]
     name = choose("prior", "norm" if name.lower() == "normal" else name, laws)
@@ -49,5 +51,5 @@ def _distribution(text: str) -> Any:
             return law
     except (TypeError, ValueError):
         pass
-    parameters = ",".join([*(family.shapes or "").replace(",", " ").split(), "loc", "scale"])
+    parameters = ",".join(parameter_names(family))
     raise ValueError(f"Write the prior as {name}:{parameters}, with valid numbers, not {text!r}.")

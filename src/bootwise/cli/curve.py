@@ -9,11 +9,11 @@ from bootwise.cli import options
 from bootwise.cli.answer import Answer, contrasted
 from bootwise.cli.bayes import resampler
 from bootwise.cli.options import Format, names
-from bootwise.cli.output import check_picture
 from bootwise.cli.reading import read_named
+from bootwise.cli.saving import check_picture
 from bootwise.cli.schemes import OF_CURVES, CurveScheme, parse_scheme
-from bootwise.cli.session import say, session
-from bootwise.messages import choose, counted
+from bootwise.cli.session import session
+from bootwise.messages import choose
 
 X = Annotated[str, Argument(metavar="X", help="The column along which the curve runs.")]
 Y = Annotated[str, Argument(metavar="Y", help="The column to smooth.")]
@@ -100,8 +100,6 @@ def curve(
         )
         if np.array_equal(table.numbers[x], table.numbers[y]):
             raise ValueError(f"X and Y are both {x!r}. Name two different columns.")
-        if table.n_dropped:
-            say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
         result = resample(
             table.labels | table.numbers,
             smoother,

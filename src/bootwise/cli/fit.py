@@ -7,20 +7,12 @@ from typer import Option
 from bootwise.cli import modelling, options
 from bootwise.cli.answer import Answer
 from bootwise.cli.options import Format
-from bootwise.cli.output import check_picture
-from bootwise.cli.schemes import OF_MODELS, parse_scheme
+from bootwise.cli.saving import check_picture
+from bootwise.cli.schemes import OF_MODELS, ModelScheme, parse_scheme
 from bootwise.cli.session import session
 
 Check = Annotated[
     bool, Option("--check", help="Also test the model, and cross-validate each predictor.")
-]
-Scheme = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="To keep the covariates fixed: wild, residual or parametric. For a time series in "
-        "order: blocks, moving-blocks or stationary, with a length if you like (blocks:20).",
-    ),
 ]
 
 
@@ -32,7 +24,7 @@ def fit(
     ridge: modelling.Ridge = 0.0,
     strata: options.Strata = None,
     cluster: options.Cluster = None,
-    scheme: Scheme = None,
+    scheme: ModelScheme = None,
     check: Check = False,
     level: options.Level = 0.95,
     method: options.Method = "auto",

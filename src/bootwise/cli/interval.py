@@ -8,11 +8,11 @@ from bootwise.cli import options
 from bootwise.cli.answer import Answer, contrasted, spelled
 from bootwise.cli.bayes import resampler, updater
 from bootwise.cli.options import Format, names
-from bootwise.cli.output import check_picture
+from bootwise.cli.reading import say_dropped
+from bootwise.cli.saving import check_picture
 from bootwise.cli.schemes import SchemeText, parse_scheme
-from bootwise.cli.session import say, session
+from bootwise.cli.session import session
 from bootwise.cli.statistics import Measure, Measures, Positive, Stat, Statistics, Threshold
-from bootwise.messages import counted
 
 Columns = Annotated[
     list[str] | None,
@@ -29,9 +29,6 @@ Over = Annotated[
     str | None, Option(metavar="LEVEL", help="Where the baseline is, if its label is not unique.")
 ]
 Relative = Annotated[bool, Option("--relative", help="Compare with the baseline as b / a - 1.")]
-Alternative = Annotated[
-    str, Option(metavar="SIDE", help="two-sided, less (an upper bound) or greater (a lower).")
-]
 Null = Annotated[
     float | None,
     Option(
@@ -81,7 +78,7 @@ def interval(
     relative: Relative = False,
     level: options.Level = 0.95,
     method: options.Method = "auto",
-    alternative: Alternative = "two-sided",
+    alternative: options.Alternative = "two-sided",
     simultaneous: options.Simultaneous = False,
     null: Null = None,
     bayes: options.Bayes = False,
@@ -149,8 +146,7 @@ def interval(
             keep_case=keep_case,
             sheet=sheet,
         )
-        if table.n_dropped:
-            say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
+        say_dropped(table.n_dropped)
         data = table.labels | table.numbers if isinstance(table, FileTable) else None
         result = resample(
             data or table,

@@ -8,8 +8,6 @@ from typer import Argument, Option
 import bootwise as bw
 from bootwise.cli.options import names
 from bootwise.cli.reading import read_named, read_new_rows
-from bootwise.cli.session import say
-from bootwise.messages import counted
 
 if TYPE_CHECKING:
     from bootwise.data.files import FileTable
@@ -74,8 +72,6 @@ def fit_file(
         text_as_labels=True,
         **reading,
     )
-    if table.n_dropped:
-        say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
     columns = _columns(table)
     model = bw.fit(
         columns,

@@ -42,6 +42,9 @@ Method = Annotated[
         "abc or double. For a posterior, equal-tailed or shortest.",
     ),
 ]
+Alternative = Annotated[
+    str, Option(metavar="SIDE", help="two-sided, less (an upper bound) or greater (a lower).")
+]
 Simultaneous = Annotated[
     bool,
     Option("--simultaneous", help="Widen intervals to hold together, and adjust any p-values."),

@@ -6,7 +6,8 @@ from typer import Option
 
 from bootwise.cli import modelling, options
 from bootwise.cli.options import Format
-from bootwise.cli.output import check_picture, formatted, save_picture
+from bootwise.cli.output import formatted
+from bootwise.cli.saving import check_picture, save_picture
 from bootwise.cli.session import session
 from bootwise.messages import choose
 

@@ -4,7 +4,8 @@ import re
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from bootwise.messages import warn
+from bootwise.cli.session import say
+from bootwise.messages import counted, warn
 
 if TYPE_CHECKING:
     from bootwise.data.files import FileTable
@@ -15,9 +16,16 @@ def read_named(file: str, **reading: Any) -> "FileTable":
     from bootwise.data.files import read_table
 
     try:
-        return read_table(file, **reading)
+        table = read_table(file, **reading)
     except ValueError as error:
         raise ValueError(_without("--columns", str(error))) from None
+    say_dropped(table.n_dropped)
+    return table
+
+
+def say_dropped(n_rows: int) -> None:
+    if n_rows:
+        say(f"{counted(n_rows, 'row')} with missing cells left out.")
 
 
 def read_new_rows(file: str, **reading: Any) -> "FileTable":

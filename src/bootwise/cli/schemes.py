@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 SchemeText = Annotated[
     str | None,
     Option(
-        "--scheme",
         metavar="NAME",
         help="For a time series in order: blocks, moving-blocks or stationary, each with a length "
         "if you like (blocks:20). For m rows out of n: subsample or, with replacement, m-out-of-n, "
@@ -24,9 +23,16 @@ SchemeText = Annotated[
 CurveScheme = Annotated[
     str | None,
     Option(
-        "--scheme",
         metavar="NAME",
         help="To keep X fixed: wild or residual. Otherwise as for bootwise interval.",
+    ),
+]
+ModelScheme = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="To keep the covariates fixed: wild, residual or parametric. For a time series in "
+        "order: blocks, moving-blocks or stationary, with a length if you like (blocks:20).",
     ),
 ]
 

@@ -10,7 +10,8 @@ from typer import Argument, Option
 import bootwise as bw
 from bootwise.cli import options
 from bootwise.cli.options import Format, names
-from bootwise.cli.output import check_picture, formatted, save_picture, write_whole
+from bootwise.cli.output import formatted
+from bootwise.cli.saving import check_picture, check_target, save_picture, write_whole
 from bootwise.cli.session import session
 from bootwise.messages import choose
 
@@ -122,7 +123,8 @@ def tree(
                 raise ValueError("--tree and --consensus each choose the tree to report. Use one.")
         for source in (file, given or file):
             check_picture(plot, source)
-            _check_newick(newick, source)
+            if newick is not None:
+                check_target(newick, source, "tree", "--newick")
         for_alignment = {
             "distance": distance,
             "builder": builder,
@@ -172,13 +174,6 @@ def _block(text: str) -> Any:
     if backwards := [name for name, sites in genes.items() if not sites or sites.start < 0]:
         raise ValueError(f"Write the gene {backwards[0]!r} as first-last, counting sites from 1.")
     return genes
-
-
-def _check_newick(path: Path | None, source: str) -> None:
-    if path is not None and not path.parent.is_dir():
-        raise ValueError(f"There is no folder {str(path.parent)!r} for the tree.")
-    if path is not None and path.resolve() == Path(source).resolve():
-        raise ValueError("The tree would overwrite its input. Give --newick another name.")
 
 
 def _table(result: "TreeSupport", measures: list[str], form: Format) -> str:

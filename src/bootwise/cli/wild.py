@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 from bootwise.cli import modelling, options
 from bootwise.cli.answer import spelled
-from bootwise.cli.interval import Alternative
 from bootwise.cli.options import Format
 from bootwise.cli.output import formatted
 from bootwise.cli.session import session
@@ -26,7 +25,7 @@ def wild(
     coefficient: Coefficient,
     cluster: options.Cluster = None,
     null: Null = 0.0,
-    alternative: Alternative = "two-sided",
+    alternative: options.Alternative = "two-sided",
     level: options.Level = 0.95,
     weights: Weights = "auto",
     resamples: options.Resamples = 9999,

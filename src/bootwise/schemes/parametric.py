@@ -87,10 +87,10 @@ class Parametric(Scheme):
                 f"{counted(len(table.names), 'column')}. Choose one, or use 'normal'."
             )
         if self.is_fitted:
-            given = dict(zip(_parameter_names(model.dist), model.args, strict=False))
+            given = dict(zip(parameter_names(model.dist), model.args, strict=False))
             scale = {"scale": 1.0} if hasattr(model.dist, "pdf") else {}
             return Distribution(table, stream, model.dist, {"loc": 0} | scale | given | model.kwds)
-        names = _parameter_names(model)
+        names = parameter_names(model)
         fitted = dict(
             zip(names, model.fit(table.numbers(table.names[0]), **self._fixed), strict=True)
         )
@@ -105,7 +105,7 @@ class Parametric(Scheme):
         return f"Parametric({self._model!r})"
 
 
-def _parameter_names(family: Any) -> list[str]:
+def parameter_names(family: Any) -> list[str]:
     return [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
 
 

@@ -13,12 +13,12 @@ import numpy as np
 from bootwise.data.dataset import Columns, Use
 from bootwise.messages import choose
 from bootwise.stats.base import Statistic
-from bootwise.stats.forms import by_keyword
 from bootwise.stats.functions import Function
 from bootwise.stats.metrics.catalogue import METRICS, recognised
 from bootwise.stats.moments import Moment
 from bootwise.stats.order import Quantile, quantile
 from bootwise.stats.spearman import Spearman
+from bootwise.stats.weighting import by_keyword
 
 NAMED: dict[str, Statistic] = {
     "mean": Moment("mean"),

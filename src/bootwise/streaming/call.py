@@ -9,7 +9,7 @@ import numpy as np
 from bootwise.data.dataset import Columns, DataOptions, as_list
 from bootwise.messages import unknown
 from bootwise.schemes.base import Scheme
-from bootwise.stats.forms import OfMeans
+from bootwise.stats.features import OfMeans
 from bootwise.stats.moments import Moment
 from bootwise.stats.order import Quantile
 from bootwise.stats.registry import Request

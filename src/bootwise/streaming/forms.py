@@ -13,7 +13,7 @@ from bootwise.data.dataset import Columns, as_list
 from bootwise.data.parts import Sample, Units
 from bootwise.data.table import Table
 from bootwise.stats.base import Proportion, Statistic
-from bootwise.stats.forms import OfMeans, OfMeansTerm
+from bootwise.stats.features import OfMeans, OfMeansTerm
 from bootwise.stats.moments import Basis, Column, Moment, MomentTerm, Recipe
 from bootwise.stats.summed import SummedTerm
 from bootwise.streaming.survey import Extent
