@@ -2,7 +2,8 @@
 
 import sys
 import time
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Self
 
 _PATIENCE = 1.0  # seconds
 
@@ -33,6 +34,17 @@ class Progress:
             return False
         return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def counting(total: int, wanted: bool | None, title: str) -> Iterator[int]:
+    """``range(total)`` under a bar."""
+    with Progress(total, wanted, title) as progress:
+        for number in range(total):
+            yield number
+            progress.advance(1)

@@ -73,17 +73,25 @@ class Runner:
 
     def run(self, works: Sequence[Work]) -> None:
         total = sum(work.out.shape[-1] - work.first for work in works)
-        progress = Progress(total, self.progress, f"{works[0].noun}s")
         batches = (batch for work in works for batch in work.batches())
-        if self._may_use_processes(works):
+        if self._may_use_processes(is_python=not all(work.cost for work in works)):
             done = self._here_then_in_processes(works, batches, total)
         else:
             done = in_threads(Work.fill, batches, self._threads(works))
-        try:
+        with Progress(total, self.progress, f"{works[0].noun}s") as progress:
             for count in done:
                 progress.advance(count)
-        finally:
-            progress.close()
+
+    def each(self, function: Callable[[int], Floats], count: int, noun: str) -> Iterator[Floats]:
+        """A Python function's value on each numbered resample, where all are too many to keep."""
+        if self._may_use_processes(is_python=True):
+            values = in_processes(function, zip(range(count)), self.n_jobs)
+        else:
+            values = map(function, range(count))
+        with Progress(count, self.progress, f"{noun}s") as progress:
+            for value in values:
+                progress.advance(1)
+                yield value
 
     @property
     def workers(self) -> int:
@@ -91,11 +99,10 @@ class Runner:
             return machine.cores()
         return self.n_jobs if self.n_jobs > 0 else max(1, machine.cores() + 1 + self.n_jobs)
 
-    def _may_use_processes(self, works: Sequence[Work]) -> bool:
+    def _may_use_processes(self, *, is_python: bool) -> bool:
         """Only on request: in another process a function's side effects are lost."""
         if self.n_jobs == 1:
             return False
-        is_python = not all(work.cost for work in works)
         return (is_python and self.n_jobs is not None) or backend_is_chosen()
 
     def _here_then_in_processes(

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from bootwise.arrays import Floats, Ints
-from bootwise.engine.progress import Progress
+from bootwise.engine.progress import counting
 from bootwise.engine.runner import Runner
 from bootwise.messages import choose, counted
 from bootwise.models import text
@@ -114,10 +114,8 @@ def compare(
     fold_of_row = _folds(estimate, n_folds, stream.child(n_folds).generator())
     scores = np.full((3, len(names), estimate.n), np.nan)
     scored, notes = np.ones(estimate.n, bool), dict[str, str]()
-    progress = Progress(n_folds, runner.progress, "folds")
-    for fold in range(n_folds):
+    for fold in counting(n_folds, runner.progress, "folds"):
         held = fold_of_row == fold
-        progress.advance(1)
         try:
             own = Estimate(data.take(np.flatnonzero(~held)), estimate.family, estimate.ridge)
         except ValueError as error:
@@ -136,7 +134,6 @@ def compare(
             scores[:, k, held] = _scored(
                 mixture_of(made.ensembles, x, offset, own.y), data.y[held, 0]
             )
-    progress.close()
     log_scores, below, above = scores[:, :, scored]
     units = estimate.unit_of_row[scored]
     if len(np.unique(units)) < 2 or np.isnan(log_scores).any(axis=1).all():

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import linalg
 
 from bootwise.arrays import Floats
-from bootwise.engine.progress import Progress
+from bootwise.engine.progress import counting
 from bootwise.engine.runner import Runner
 from bootwise.messages import counted, warn
 from bootwise.models import text
@@ -151,8 +151,8 @@ def simulate_risk(
     study = _Study(Truth(truth), resolve_family(family), intercept, stream.child(0))
     settings, runner = Settings(n_resamples, n_draws), Runner(1, False)
     losses, fault = np.full((len(names), n_trials), np.nan), ""
-    bar, chunk = Progress(n_trials, progress, "trials"), max(1, _ROWS_IN_A_CHUNK // n)
-    for trial in range(n_trials):
+    chunk = max(1, _ROWS_IN_A_CHUNK // n)
+    for trial in counting(n_trials, progress, "trials"):
         own = stream.child(1 + trial)
         if trial % chunk == 0:
             generator = own.generator()
@@ -169,8 +169,6 @@ def simulate_risk(
         else:
             new = estimate.basis.working(study.design(nodes.x))
             losses[:, trial] = [_loss(Mixture(each.ensembles, new, None), nodes) for each in made]
-        bar.advance(1)
-    bar.close()
     kept = ~np.isnan(losses).any(axis=0)
     failed = n_trials - int(kept.sum())
     if failed:

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from bootwise.arrays import Ints, read_only
+from bootwise.arrays import Floats, Ints, read_only
 from bootwise.data.containers import wrap
 from bootwise.data.dataset import DataOptions, Use, prepare
-from bootwise.engine.progress import Progress
 from bootwise.engine.run import check_count
+from bootwise.engine.runner import Runner
 from bootwise.messages import counted
 from bootwise.out_of_bag.estimates import ErrorEstimates
 from bootwise.out_of_bag.learner import Learner, Loss
@@ -50,11 +49,8 @@ def prediction_error(
         Resample within each stratum. Pass `y` to keep a rare class in every fit.
     cluster : array, optional
         Resample whole clusters, for the error on new clusters.
-    n_resamples : int
-    rng : int or numpy.random.Generator, optional
-    n_jobs : int, optional
-        Workers, as in joblib. The result does not depend on it.
-    progress : bool, optional
+    n_resamples, rng, n_jobs, progress
+        As for `bootstrap` with a function of your own.
 
     Examples
     --------
@@ -67,6 +63,7 @@ def prediction_error(
     (0.6, 0.7)
     """
     count, seed = check_count(n_resamples, 2, default=200), resolve_seed(rng)
+    runner = Runner(n_jobs, progress)
     if not wrap(y, "y").is_flat:
         raise ValueError("y must hold one value a row. Pass one column, as a series or 1-D array.")
     options = DataOptions(strata=strata, cluster=cluster)
@@ -90,14 +87,11 @@ def prediction_error(
     fitted = learner.predictions(every, every, seeds.child(0))
     learner.check_labels(fitted)
     apparent = float(learner.losses(every, fitted).mean())
-    tasks = (delayed(learner.out_of_bag)(counts(b), seeds.child(b + 1), b) for b in range(count))
-    totals, bar = np.zeros(len(every)), Progress(count, progress, "fits")
-    try:
-        for losses in Parallel(n_jobs, return_as="generator")(tasks):
-            totals += losses
-            bar.advance(1)
-    finally:
-        bar.close()
+
+    def losses(b: int) -> Floats:
+        return learner.out_of_bag(counts(b), seeds.child(b + 1), b)
+
+    totals = sum(runner.each(losses, count, "fit"), np.zeros(len(every)))
     pairings = _pairings(len(every), stream.child(Purpose.VARIATES))
     chance = float(np.mean([learner.losses(rows, fitted).mean() for rows in pairings]))
     row_losses = read_only(totals / times_out)

@@ -64,13 +64,11 @@ class Local(Partitions):
         return replace(self, load=lambda number: step(number, self.load(number)))
 
     def _each(self, step: Step[Result], title: str) -> Iterator[Result]:
-        progress, tasks = Progress(self.count, self.runner.progress, title), zip(range(self.count))
-        try:
+        tasks = zip(range(self.count))
+        with Progress(self.count, self.runner.progress, title) as progress:
             for result in in_threads(self.map(step).load, tasks, self.runner.workers, ahead=1):
                 progress.advance(1)
                 yield result
-        finally:
-            progress.close()
 
     def fold(
         self, step: Step[Result], combine: Callable[[Result, Result], Result], title: str
