@@ -173,7 +173,7 @@ def bayesian_bootstrap(
     --------
     >>> import bootwise as bw
     >>> posterior = bw.bayesian_bootstrap(bw.datasets.mouse(), "mean", by="group", rng=1)
-    >>> round(posterior.contrast("control")["treatment"].sf(0), 1)
+    >>> round(posterior.contrast("control")["treatment"].ccdf(0), 1)
     0.9
     """
     options = DataOptions(

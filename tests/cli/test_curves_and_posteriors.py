@@ -45,7 +45,7 @@ def test_a_curve_is_drawn(tmp_path, flags):
 def test_how_likely_a_group_is_better():
     posterior = bw.bayesian_bootstrap(bw.datasets.mouse(), "mean", by="group", rng=1)
     flags = "--by", "group", "--baseline", "control", "--bayes", "--null", 0
-    expected = posterior.contrast("control").sf(0)
+    expected = posterior.contrast("control").ccdf(0)
     assert column("p_above", "interval", MOUSE, *flags) == pytest.approx(expected)
 
 

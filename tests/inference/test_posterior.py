@@ -102,7 +102,7 @@ class TestBayesianBootstrap:
 
     def test_a_null_for_each_component(self):
         posterior = bayes(CD4, "mean")
-        expected = [posterior["baseline"].sf(3), posterior["oneyear"].sf(4)]
+        expected = [posterior["baseline"].ccdf(3), posterior["oneyear"].ccdf(4)]
         assert posterior.to_dict(null=[3, 4])["p_above"] == expected
         assert "P(> null)" in posterior.summary(null=[3, 4])
 
@@ -125,7 +125,7 @@ class TestBayesianBootstrap:
         frame = pd.DataFrame({"arm": list("AABB"), "won": [1, 0, 1, 0], "n": [20, 80, 30, 70]})
         change = bayes(frame, "mean", by="arm", frequencies="n").contrast("A")["B"]
         exact = stats.beta(30, 70).expect(stats.beta(20, 80).cdf)
-        assert change.sf(0) == pytest.approx(exact, abs=Z * np.sqrt(exact * (1 - exact) / B))
+        assert change.ccdf(0) == pytest.approx(exact, abs=Z * np.sqrt(exact * (1 - exact) / B))
 
     @pytest.mark.parametrize(
         "statistic",
@@ -241,7 +241,7 @@ def test_tables_and_plots():
     for posterior in (bayes(CD4, "corr"), boot(CD4, "corr").posterior(PRIOR)):
         row = posterior.to_frame(0.9, null=0.5).iloc[0]
         assert (row.low, row.high) == tuple(posterior.credible_interval(0.9))
-        assert row.p_above == posterior.sf(0.5)
+        assert row.p_above == posterior.ccdf(0.5)
         assert row["mean"] == posterior.mean()
         assert "of the posterior" in str(posterior)
     legend = [text.get_text() for text in posterior.plot().get_legend().get_texts()]

@@ -58,9 +58,9 @@ class Answer:
         return formatted(columns, output)
 
     def draw(self, result: Any, plot: Path | None, **options: Any) -> None:
-        options["level" if self.is_posterior else "confidence_level"] = self.level
+        options |= {"confidence_level": self.level, "method": self.method, **self.sides}
         if plot is not None:
-            save_picture(plot, lambda: result.plot(method=self.method, **self.sides, **options))
+            save_picture(plot, lambda: result.plot(**options))
 
     def give(
         self, result: Any, output: Format, plot: Path | None, warnings: list[str], **options: Any

@@ -109,7 +109,7 @@ def regressor(estimator: Any, grid: ArrayLike | None = None) -> Regressor:
     try:
         from sklearn.base import clone
     except ImportError:
-        raise ImportError('regressor needs scikit-learn: pip install "bootwise[sklearn]"') from None
+        raise ImportError("regressor needs scikit-learn: pip install 'bootwise[sklearn]'") from None
     if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise TypeError(
             f"regressor takes an estimator with fit and predict, not {estimator!r:.60}."

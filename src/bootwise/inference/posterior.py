@@ -93,7 +93,7 @@ class Posterior:
         """The probability that the true value is at most `x`."""
         return self._each(lambda each: each.cdf(as_numbers(x, "x")))
 
-    def sf(self, x: ArrayLike) -> Any:
+    def ccdf(self, x: ArrayLike) -> Any:
         """The probability that it is above `x`; of a contrast at 0, that b is above a."""
         return 1 - self.cdf(x)
 
@@ -106,7 +106,7 @@ class Posterior:
 
     def credible_interval(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         alternative: str = "two-sided",
@@ -116,13 +116,13 @@ class Posterior:
 
         Parameters
         ----------
-        level : float
+        confidence_level : float
         method : {"equal-tailed", "shortest"}
         alternative : {"two-sided", "less", "greater"}
         simultaneous : bool
             Widen equal-tailed intervals until this share of whole draws lies within them.
         """
-        tails, method = Tails.of(level, alternative), choose("method", method, KINDS)
+        tails, method = Tails.of(confidence_level, alternative), choose("method", method, KINDS)
         if method == "shortest" and (simultaneous or tails.alternative != "two-sided"):
             raise ValueError("The shortest interval is two-sided, and for one component at a time.")
         if simultaneous:
@@ -210,7 +210,7 @@ class Posterior:
 
     def to_dict(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         null: Any = None,
@@ -220,7 +220,7 @@ class Posterior:
 
         With `null`, a last column holds the probability that the true value is above it.
         """
-        interval = self.credible_interval(level, method, **options)
+        interval = self.credible_interval(confidence_level, method, **options)
         summaries = {"mean": self.mean(), "std": self.std()}
         counts = self._n_units, self._n_resamples, self.n_failed
         columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
@@ -233,27 +233,35 @@ class Posterior:
         pairs = zip(self._marginals, np.resize(nulls, len(self._marginals)), strict=True)
         return [1 - float(each.cdf(np.array(value))) for each, value in pairs]
 
-    def to_frame(self, level: float = 0.95, method: str = "equal-tailed", **options: Any) -> Any:
+    def to_frame(
+        self, confidence_level: float = 0.95, method: str = "equal-tailed", **options: Any
+    ) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
-        return as_frame(self.to_dict(level, method, **options), self._labels, self._provenance)
+        return as_frame(
+            self.to_dict(confidence_level, method, **options), self._labels, self._provenance
+        )
 
-    def plot(self, ax: "Axes | None" = None, *, level: float = 0.95, **options: Any) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, confidence_level: float = 0.95, **options: Any
+    ) -> "Axes":
         """Draw one posterior, with its prior and likelihood if it has them; or a band or forest."""
         from bootwise.inference.pictures import draw_posterior
 
-        interval = self.credible_interval(level, **options)
+        interval = self.credible_interval(confidence_level, **options)
         return draw_posterior(self._marginals, self._labels, self._curves, interval, ax)
 
     def summary(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         null: Any = None,
         **options: Any,
     ) -> str:
         """The printed table, for any interval."""
-        return self._report(self.credible_interval(level, method, **options), null=null).text()
+        return self._report(
+            self.credible_interval(confidence_level, method, **options), null=null
+        ).text()
 
     def _report(
         self, interval: ConfidenceInterval, most: int | None = None, null: Any = None
