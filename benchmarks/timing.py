@@ -1,7 +1,6 @@
 """What the benchmarks share. Import it first: it holds every library to one thread."""
 
 import os
-import resource
 import time
 import tracemalloc
 
@@ -13,7 +12,7 @@ os.environ["POLARS_MAX_THREADS"] = "1"
 
 def cpu_time():
     """Of this process, and of those that it has run."""
-    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    return time.process_time() + sum(os.times()[2:4])
 
 
 def timed(call, budget=0.25, *, repeats=None, clock=cpu_time):

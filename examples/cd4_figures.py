@@ -50,7 +50,7 @@ def draw():
     beside.set_title("90% intervals: BCa follows the skewness")
     beside.legend()
 
-    result.plot(studentized, kind="studentized", confidence_confidence_level=0.90)
+    result.plot(studentized, kind="studentized", confidence_level=0.90)
     result.plot(together, kind="methods", method="bca")
     result.posterior(stats.norm(0.5, 0.1)).plot(bayes, confidence_level=0.90)
     return figure

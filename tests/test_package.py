@@ -1,6 +1,7 @@
 """The package as a whole: what importing costs, and which way imports run."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,11 +33,12 @@ RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 
 def imported_layers(file):
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            origin = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             for alias in node.names:
-                package, layer, *_ = f"{node.module}.{alias.name}".split(".")
-                if package == "bootwise":
-                    yield layer
+                package, *path = (origin + alias.name).split(".")
+                if package == "bootwise" and path:
+                    yield path[0]
 
 
 def test_imports_run_one_way():
@@ -44,6 +46,25 @@ def test_imports_run_one_way():
         own = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for layer in imported_layers(file):
             assert layer == own or RANK[layer] < RANK[own], f"{file} imports {layer}"
+
+
+def test_the_architecture_page_lists_the_layers_in_order():
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
+    cells = re.findall(r"^\| (`.*?) \|", page, re.M)
+    listed = [name for cell in cells for name in re.findall(r"`(\w+)/?`", cell)]
+    assert sorted(listed) == sorted(RANK.keys() - LAYERS[-1])
+    assert listed == sorted(listed, key=RANK.get)
+
+
+def test_private_names_stay_in_their_own_file():
+    for file in PACKAGE.rglob("*.py"):
+        text = file.read_text(encoding="utf-8")
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.ImportFrom):
+                assert not any(alias.name.startswith("_") for alias in node.names), file
+            elif isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr):
+                is_own = re.search(rf"(def |self\.|^ +){node.attr}\b", text, re.M)
+                assert is_own or ast.unparse(node.value) == "sys", f"{file} reads {node.attr}"
 
 
 @pytest.mark.parametrize(

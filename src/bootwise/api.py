@@ -180,9 +180,8 @@ def bayesian_bootstrap(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy, pseudo_counts
     )
     runner = Runner(n_jobs, progress)
-    return drawn_posterior(
-        _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
-    )
+    result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
+    return drawn_posterior(result)
 
 
 def abc_interval(

@@ -28,9 +28,8 @@ def inner_shares(evidence: Sequence[Evidence]) -> Floats:
         shares = []
         for each in evidence:
             own = Empirical(each.component.value(lambda leaf: inner[leaf.job][leaf.index]))
-            shares.append(
-                [own.share_below(each.estimate, 0 if each.mostly_failed else each.tolerance)]
-            )
+            tolerance = 0 if each.mostly_failed else each.tolerance
+            shares.append([own.share_below(each.estimate, tolerance)])
         return np.array(shares)
 
     out = np.empty((len(evidence), min(OUTER, len(evidence[0].replicates))))

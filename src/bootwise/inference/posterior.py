@@ -237,9 +237,8 @@ class Posterior:
         self, confidence_level: float = 0.95, method: str = "equal-tailed", **options: Any
     ) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
-        return as_frame(
-            self.to_dict(confidence_level, method, **options), self._labels, self._provenance
-        )
+        columns = self.to_dict(confidence_level, method, **options)
+        return as_frame(columns, self._labels, self._provenance)
 
     def plot(
         self, ax: "Axes | None" = None, *, confidence_level: float = 0.95, **options: Any
@@ -259,9 +258,8 @@ class Posterior:
         **options: Any,
     ) -> str:
         """The printed table, for any interval."""
-        return self._report(
-            self.credible_interval(confidence_level, method, **options), null=null
-        ).text()
+        interval = self.credible_interval(confidence_level, method, **options)
+        return self._report(interval, null=null).text()
 
     def _report(
         self, interval: ConfidenceInterval, most: int | None = None, null: Any = None

@@ -41,9 +41,8 @@ def histogram(
     if ordered[0] == ordered[-1]:
         ax.margins(x=20 if np.ptp([centre, *finite]) == 0 else 0.05)
     beyond = len(ordered) - counts.sum()
-    return canvas.finish(
-        ax, title, xlabel + (f" ({beyond:,} beyond the axis)" if beyond else ""), "density"
-    )
+    xlabel += f" ({beyond:,} beyond the axis)" if beyond else ""
+    return canvas.finish(ax, title, xlabel, "density")
 
 
 def _edges(ordered: Floats, marks: Sequence[float]) -> Floats:
