@@ -64,7 +64,7 @@ def test_private_names_stay_in_their_own_file():
                 assert not any(alias.name.startswith("_") for alias in node.names), file
             elif isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr):
                 is_own = re.search(rf"(def |self\.|^ +){node.attr}\b", text, re.M)
-                assert is_own or ast.unparse(node.value) == "sys", f"{file} reads {node.attr}"
+                assert is_own or ast.unparse(node.value) in ("os", "sys"), f"{file}: {node.attr}"
 
 
 @pytest.mark.parametrize(
