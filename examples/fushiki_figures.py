@@ -8,6 +8,7 @@ import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy import stats
 
@@ -31,6 +32,7 @@ PANELS = {
     "3a": ("true curve x^0.5, model ax", power(0.5), LINE),
     "3b": ("true curve x^1.5, model ax", power(1.5), LINE),
 }
+POINTS = [(panel, n) for panel in PANELS for n in SIZES]
 
 
 def simulate(panel, n, n_trials, predictors=("bayes", "bootstrap")):
@@ -41,11 +43,9 @@ def simulate(panel, n, n_trials, predictors=("bayes", "bootstrap")):
     )
 
 
-def draw(risks, file):
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 9), layout="constrained")
-    for ax, (panel, (title, *_)) in zip(figure.subplots(3, 2).flat, PANELS.items(), strict=True):
+def draw(risks):
+    figure, axes = plt.subplots(3, 2, figsize=(9, 9), layout="constrained")
+    for ax, (panel, (title, *_)) in zip(axes.flat, PANELS.items(), strict=True):
         gains = [risks[panel, n].difference("bayes", "bootstrap") for n in SIZES]
         sizes = np.linspace(SIZES[0], SIZES[-1], 100)
         ax.plot(sizes, gains[0].theory * SIZES[0] / sizes, color="0.5", label="Theorem 3")
@@ -55,7 +55,12 @@ def draw(risks, file):
         ax.set(title=f"{panel}: {title}", xlabel="N", ylabel="risk: Bayes less bootstrap")
         ax.set_ylim(bottom=0)
     figure.axes[0].legend(frameon=False)
-    figure.savefig(file, dpi=110)
+    return figure
+
+
+def sketch():
+    """The six panels from few training sets, in a few seconds."""
+    return draw({point: simulate(*point, 200) for point in POINTS})
 
 
 def main():
@@ -64,8 +69,7 @@ def main():
     parser.add_argument("--plot", default="fushiki.png")
     options = parser.parse_args()
     with ProcessPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        points = [(panel, n) for panel in PANELS for n in SIZES]
-        futures = {point: pool.submit(simulate, *point, options.trials) for point in points}
+        futures = {point: pool.submit(simulate, *point, options.trials) for point in POINTS}
         risks = {point: future.result() for point, future in futures.items()}
     print("N x (risk of Bayes - risk of the bootstrap), with standard errors")
     print("panel", *(f"{f'N = {n}':>16}" for n in SIZES), "   limit")
@@ -75,7 +79,7 @@ def main():
             f"  {n * own.value:.4f} ({n * own.standard_error:.4f})" for n, own in gains.items()
         )
         print(f"{panel:5}", "".join(cells), f"  {SIZES[0] * gains[SIZES[0]].theory:.4f}")
-    draw(risks, options.plot)
+    draw(risks).savefig(options.plot, dpi=110)
     spent = os.times().children_user + os.times().children_system + time.process_time()
     print(f"{spent:.0f} s of processor time")
 
