@@ -193,3 +193,11 @@ def test_held_out_bayes_matches_refitting_without_each_unit(frame, formula, clus
 def test_the_default_leans_on_the_bootstrap_when_the_model_is_wrong(frame):
     model = bw.fit(frame.assign(y=5 * frame["poisson"]), "y ~ x", family="poisson")
     assert model.predictor(rng=1).diagnostics["bootstrap_weight"] > 0.9
+
+
+@pytest.mark.parametrize("cluster", [None, "site"])
+def test_the_bootstrap_predictor_shares_the_resamples_of_the_coefficients(frame, cluster):
+    model = bw.fit(frame, "gaussian ~ x", cluster=cluster)
+    expected = model.bootstrap(50, rng=1).replicates[:, :2].mean(axis=0) @ [1, 3]
+    found = model.predictor("bootstrap", n_resamples=50, rng=1).predict({"x": [3]}).mean()
+    assert_allclose(found, expected)

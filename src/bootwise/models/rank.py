@@ -26,6 +26,8 @@ class RankTest:
         return rows, Rows(x[rows])
 
     def is_deficient(self, batch: Batch) -> Flags:
+        if len(batch) == 1 and batch.weights.all():  # the data's own rank is checked by `Basis`
+            return np.zeros(1, bool)
         rows, few = self._witnesses
         deficient = np.isnan(pivots_of(_gram(few, batch.weights[rows]), _SUSPECT)[-1])
         if deficient.any():

@@ -28,8 +28,11 @@ class Gaussian(Scaled):
         return self.sigma or np.exp(z[-1])
 
     def logpdf(self, y: Floats, z: Coordinates) -> Floats:
-        sigma = self._sigma(z)
-        return np.square(y - z[0]) * (-0.5 / sigma**2) - np.log(np.sqrt(2 * np.pi) * sigma)
+        sigma, out = self._sigma(z), y - z[0]
+        out *= out
+        out *= -0.5 / sigma**2
+        out -= np.log(np.sqrt(2 * np.pi) * sigma)
+        return out
 
     def cdf(self, y: Floats, z: Coordinates) -> Floats:
         return special.ndtr((y - z[0]) / self._sigma(z))

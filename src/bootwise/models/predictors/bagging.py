@@ -10,6 +10,7 @@ from bootwise.arrays import Flags, Floats, Ints
 from bootwise.assembly import assemble
 from bootwise.data.containers import wrap
 from bootwise.data.dataset import DataOptions
+from bootwise.data.parts import Units
 from bootwise.data.table import Table
 from bootwise.engine.runner import Runner, Work
 from bootwise.models.estimate import Estimate
@@ -21,6 +22,7 @@ from bootwise.models.linalg import blocks
 from bootwise.models.predictors.conjugate import conjugate
 from bootwise.models.predictors.ensemble import Ensemble, Recipe, log_sum
 from bootwise.models.statistic import Refit, RefitTerm, footprint
+from bootwise.schemes.multinomial import multinomial
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
 
@@ -57,6 +59,13 @@ class Source:
                 return Batch.unweighted(np.array(model.draw(start, stop).column(0).T, order="C"))
 
             return cls(estimate, simulate, count, model.width, runner)
+        if data.strata is None and data.cluster is None:  # assembling would outlast small refits
+            plain = multinomial(Units(np.array([0, len(y)])), stream.child(0), ordered=False)
+
+            def redraw(start: int, stop: int) -> Batch:
+                return Batch(plain.draw(start, stop).weights, estimate.y)
+
+            return cls(estimate, redraw, count, plain.width, runner)
         options = DataOptions(strata=data.strata, cluster=data.cluster)
         (job,) = assemble(y, Refit(estimate), options, None, stream, runner).jobs
         (term,) = job.terms

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from bootwise.arrays import Array, Floats
 from bootwise.models.families.base import Family, Law
 from bootwise.models.likelihood import coordinates
 from bootwise.models.linalg import quadratic_forms
+
+_SAFE_LOG = 600.0  # floats begin to lose digits at exp(-708)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,18 @@ class Ensemble:
     def at(self, x: Floats, offset: Floats | None) -> list[Floats]:
         z = coordinates(x, offset, self.theta, self.n_linear)
         return z if self.covariance is None else [*z, quadratic_forms(x, self.covariance)]
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.exp(self.log_weights)
+
+    def logpdf(self, y: Floats, z: list[Floats]) -> Floats:
+        """Of the weighted sum. Only where that leaves the range of floats is it redone in logs."""
+        logs = self.law.logpdf(y, z)
+        total: Floats = np.log(np.exp(logs) @ self.weights)
+        if (far := ~(np.abs(total) < _SAFE_LOG)).any():
+            total[far] = log_sum(logs[far] + self.log_weights)
+        return total
 
     def members(self, chosen: Array) -> "Ensemble":
         """Some of an equally weighted ensemble."""

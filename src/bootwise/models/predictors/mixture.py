@@ -1,6 +1,7 @@
 """Mixtures of laws for many rows, worked through in blocks so that memory stays small."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import ndtri
 
 from bootwise.arrays import Array, Floats, Ints
 from bootwise.models.linalg import blocks
-from bootwise.models.predictors.ensemble import Ensemble, log_sum
+from bootwise.models.predictors.ensemble import Ensemble
 from bootwise.models.predictors.quantiles import (
     continuous_quantiles,
     count_quantiles,
@@ -37,10 +38,7 @@ class Mixture:
 
     def logpdf(self, y: Floats, rows: Ints) -> Floats:
         def compute(rows: Ints, y: Floats) -> Floats:
-            parts = [
-                log_sum(own.law.logpdf(y, z) + own.log_weights) for own, z in self._members(rows)
-            ]
-            return np.logaddexp.reduce(parts)
+            return reduce(np.logaddexp, (own.logpdf(y, z) for own, z in self._members(rows)))
 
         out, inside = np.full(len(y), -np.inf), self.law.contains(y)
         out[inside] = self._in_blocks(compute, rows[inside], y[inside])
@@ -57,7 +55,7 @@ class Mixture:
     def _tail_inside(self, y: Floats, rows: Ints, upper: bool) -> Floats:
         def compute(rows: Ints, y: Floats) -> Any:
             return sum(
-                (own.law.ccdf if upper else own.law.cdf)(y, z) @ np.exp(own.log_weights)
+                (own.law.ccdf if upper else own.law.cdf)(y, z) @ own.weights
                 for own, z in self._members(rows)
             )
 
@@ -65,7 +63,7 @@ class Mixture:
 
     def mean(self) -> Floats:
         def compute(rows: Ints) -> Any:
-            return sum(own.law.mean(z) @ np.exp(own.log_weights) for own, z in self._members(rows))
+            return sum(own.law.mean(z) @ own.weights for own, z in self._members(rows))
 
         return self._in_blocks(compute, np.arange(self.n_rows))
 
@@ -73,7 +71,7 @@ class Mixture:
         """The most that one member adds to each row's mean, less its due, as a share of it."""
 
         def compute(rows: Ints) -> Any:
-            weights = np.exp(np.concatenate([own.log_weights for own in self.ensembles]))
+            weights = np.concatenate([own.weights for own in self.ensembles])
             parts = np.hstack([own.law.mean(z) for own, z in self._members(rows)]) * weights
             return (parts / parts.sum(axis=1, keepdims=True) - weights).max(axis=1)
 
@@ -82,7 +80,7 @@ class Mixture:
     def variance(self) -> Floats:
         def compute(rows: Ints, mean: Floats) -> Any:
             return sum(
-                (own.law.variance(z) + np.square(own.law.mean(z) - mean)) @ np.exp(own.log_weights)
+                (own.law.variance(z) + np.square(own.law.mean(z) - mean)) @ own.weights
                 for own, z in self._members(rows)
             )
 
@@ -120,7 +118,7 @@ class Mixture:
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """(rows, count). A column is drawn from one member, so its rows share their parameters."""
-        weights = np.exp(np.concatenate([own.log_weights for own in self.ensembles]))
+        weights = np.concatenate([own.weights for own in self.ensembles])
         picks, first = rng.choice(len(weights), count, p=weights / weights.sum()), 0
         out = np.empty((self.n_rows, count))
         for ensemble in self.ensembles:
