@@ -141,3 +141,16 @@ def test_plots(frame, family, n_rows, legend):
     ax = Figure().subplots()
     assert predicted(frame, family, "plugin", n_rows).plot(ax) is ax
     assert [text.get_text() for text in ax.get_legend().get_texts()] == legend
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", bw.families.Gamma(shape=2)])
+def test_an_exact_predictor_without_covariates_can_be_pickled(frame, family):
+    made = bw.fit(frame[getattr(family, "name", family)], family=family).predictor("bayes")
+    copy = pickle.loads(pickle.dumps(made))
+    assert_array_equal(copy.predict().sample(5, rng=1), made.predict().sample(5, rng=1))
+
+
+def test_a_log_density_beyond_the_range_of_floats():
+    made = bw.fit([0.0], family=bw.families.Gaussian(sigma=1)).predictor("plugin")
+    y = np.array([0, 30, 38, 39, 1000])
+    assert_allclose(made.predict().logpdf(y), stats.norm.logpdf(y), rtol=1e-13)

@@ -1,12 +1,14 @@
 """The Bayesian predictive distributions that have a closed form, for any weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from bootwise.arrays import Floats
+from bootwise.arrays import Array, Floats
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.base import Coordinates, Law
 from bootwise.models.families.categorical import Multinomial
@@ -96,30 +98,36 @@ def conjugate(estimate: Estimate, batch: Batch, theta: Floats) -> Ensemble:
     law: Law = family
     if isinstance(family, Multinomial):
         counts = np.bincount(y.astype(np.int64), w, len(family.classes)) + 0.5
-        member = np.log(counts[1:] / counts[0]) / x
-
-        def linear(rng: np.random.Generator, size: int) -> Floats:
-            shares = rng.gamma(counts[:, None], size=(len(counts), size))
-            return np.log(shares[1:] / shares[0])
-
+        member, linear = np.log(counts[1:] / counts[0]) / x, partial(_log_odds, counts)
     elif isinstance(family, Gamma) and (shape := family.shape) is not None:
-        scale, seen = np.log((y / exposure.ravel()) @ w), shape * w.sum()
-        law, member = BetaPrime(shape), np.array([scale / x, seen])
-
-        def linear(rng: np.random.Generator, size: int) -> Floats:
-            return scale + np.log(shape / rng.gamma(seen, size=(1, size)))
-
+        total, seen = float((y / exposure.ravel()) @ w), shape * w.sum()
+        law, member = BetaPrime(shape), np.array([np.log(total) / x, seen])
+        linear = partial(_log_gamma, seen, np.log(total * shape), -1)
     else:
-        events, time = y @ w + 0.5, exposure.ravel() @ w
+        events, time = float(y @ w) + 0.5, float(exposure.ravel() @ w)
         law, member = NegativeBinomial(), np.array([np.log(events / time) / x, -np.log(events)])
+        linear = partial(_log_gamma, events, -np.log(time), 1)
+    # Partials, unlike closures, let a predictor be pickled.
+    return replace(Ensemble.of(law, member[:, None]), drawn=partial(_drawn, family, linear, x))
 
-        def linear(rng: np.random.Generator, size: int) -> Floats:
-            return np.log(rng.gamma(events, size=(1, size)) / time)
 
-    def drawn(members: Ensemble, rng: np.random.Generator) -> Ensemble:
-        return Ensemble.of(family, linear(rng, len(members)) / x)
+def _log_odds(counts: Array, rng: np.random.Generator, size: int) -> Floats:
+    shares = rng.gamma(counts[:, None], size=(len(counts), size))
+    return np.log(shares[1:] / shares[0])
 
-    return replace(Ensemble.of(law, member[:, None]), drawn=drawn)
+
+def _log_gamma(shape: float, shift: float, sign: int, rng: np.random.Generator, size: int) -> Any:
+    return shift + sign * np.log(rng.gamma(shape, size=(1, size)))
+
+
+def _drawn(
+    family: Law,
+    linear: Callable[..., Floats],
+    x: float,
+    members: Ensemble,
+    rng: np.random.Generator,
+) -> Ensemble:
+    return Ensemble.of(family, linear(rng, len(members)) / x)
 
 
 def _drawn_line(members: Ensemble, rng: np.random.Generator) -> Ensemble:
