@@ -24,6 +24,7 @@ _SLOWEST_RATE = 0.7
 _LAST_STEP = 0.1  # at most, in standard errors or in the linear predictor
 _ROWS_TO_SHARE = 15  # for each parameter; with fewer, resamples' Hessians differ too much
 _FLAT = 1e-9  # curvature along a step at which the likelihood has no maximum
+_UNSEEN_STEP = 1e-6  # with huge counts, rounding hides what a step this short gains
 _FAR = 30.0  # stands in for an infinite linear predictor
 
 
@@ -176,6 +177,7 @@ class Fitter:
             own = batch.lanes(active)
             value, gradient, hessian = self._objective(trial, own)
             better = value >= best[active] - 1e-10 * (inner.design.n + np.abs(best[active]))
+            better |= np.abs(steps[:, active]).max(axis=0) < _UNSEEN_STEP
             better &= np.isfinite(value + gradient.sum(axis=0) + np.trace(hessian))
             steps[:, active[~better]] /= 2
             moved, trial = active[better], np.broadcast_to(trial, gradient.shape)
