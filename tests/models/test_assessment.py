@@ -83,6 +83,19 @@ def test_risks_of_a_normal_mean():
     assert_allclose([*risk.eigenvalues, risk.approximation], [1, 0], atol=1e-9)
 
 
+@pytest.mark.parametrize("truth", [stats.laplace(), stats.beta(0.5, 0.5, loc=-0.5)])
+def test_the_risk_under_a_density_with_a_kink_or_a_pole(truth):
+    risk = bw.simulate_risk(truth, UNIT_NORMAL, 1000, "plugin", n_trials=100, rng=1)
+    closest = np.log(2 * np.pi) / 2 + truth.var() / 2 - truth.entropy()
+    assert risk.approximation == pytest.approx(closest, abs=1e-4)
+    assert_risks(risk, closest + truth.var() / 2000)
+
+
+def test_an_infinite_risk_is_refused():
+    with pytest.raises(ValueError, match="may be infinite"):
+        bw.simulate_risk(stats.cauchy(), "gaussian", 20)
+
+
 def test_the_risk_of_a_count():
     truth, totals, y = stats.nbinom(4, 0.5), np.arange(200)[:, None], np.arange(80)
     losses = special.rel_entr(truth.pmf(y), stats.nbinom.pmf(y, totals + 0.5, 6 / 7)).sum(axis=1)

@@ -82,6 +82,18 @@ def test_bootstrap_criterion(case):
     assert model.eic(4000, rng=1) == pytest.approx(goal["value"], abs=goal["tolerance_at_4000"])
 
 
+def test_the_gallerys_sketch_has_six_panels(monkeypatch):
+    import fushiki_figures
+    import matplotlib.pyplot as plt
+
+    simulate = fushiki_figures.simulate
+    monkeypatch.setattr(fushiki_figures, "simulate", lambda panel, n, _: simulate(panel, n, 2))
+    figure = fushiki_figures.sketch()
+    assert figure is plt.gcf()
+    assert [ax.get_title()[:2] for ax in figure.axes] == list(fushiki_figures.PANELS)
+    plt.close(figure)
+
+
 @pytest.mark.parametrize("panel", ["1a", "1b", "2a", "2b", "3a", "3b"])
 def test_the_papers_examples(values, panel):
     from fushiki_figures import simulate

@@ -14,9 +14,10 @@ import pandas as pd
 from formulaic.errors import DataMismatchWarning, FormulaicError
 
 from bootwise.arrays import Array, Floats
-from bootwise.data.factors import factorize
+from bootwise.data.containers import wrap
 from bootwise.data.table import Table
 from bootwise.messages import listing, unknown
+from bootwise.models.levels import declared_levels, levels_of
 
 _NUMPY = ("abs", "cos", "exp", "log", "log10", "log1p", "log2", "sin", "sqrt")
 _CONTRASTS = ("Treatment", "Sum", "contr.treatment", "contr.sum")
@@ -102,14 +103,14 @@ class Formula:
         except (SyntaxError, RecursionError):
             raise refusal from None
 
-    def response_values(self, table: Table) -> Array:
+    def outcome(self, table: Table) -> Table:
         if self.response_columns == [self.response]:
-            return table.values(self.response)
+            return table.select(self.response)
         frame = pd.DataFrame({name: _column(table, name) for name in self.response_columns})
         values = np.asarray(_evaluated(self.left, frame), dtype=np.float64)
         if values.shape[1] != 1:
             raise ValueError(f"The response {self.response!r} must be one column of numbers.")
-        return values[:, 0]
+        return Table([wrap(values[:, 0])])
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class FormulaEncoder:
         cls, formula: Formula, table: Table, most_columns: int
     ) -> tuple["FormulaEncoder", Floats, list[str]]:
         levels = {
-            name: _levels(table, name)
+            name: levels_of(table, name)
             for name in formula.covariates
             if name in formula.as_labels or _is_categorical(table, name)
         }
@@ -146,21 +147,10 @@ class FormulaEncoder:
         return np.asarray(_evaluated(self.spec, frame), dtype=np.float64)
 
 
-def _native(table: Table, name: str) -> Any:
-    return table.select(name).containers[0].native
-
-
 def _is_categorical(table: Table, name: str) -> bool:
-    if isinstance(getattr(_native(table, name), "dtype", None), pd.CategoricalDtype):
+    if declared_levels(table, name):
         return True
     return not table.is_numeric(name) and table.values(name).dtype.kind not in "mM"
-
-
-def _levels(table: Table, name: str) -> list[Any]:
-    native = _native(table, name)
-    if isinstance(getattr(native, "dtype", None), pd.CategoricalDtype):
-        return list(native.cat.remove_unused_categories().cat.categories)
-    return [label for (label,) in factorize([table.values(name)]).labels()]
 
 
 def _column(table: Table, name: str) -> Array:

@@ -6,8 +6,9 @@ from typing import Any, Protocol
 
 import narwhals as nw
 import numpy as np
+import pandas as pd
 
-from bootwise.arrays import Array, Floats, Ints
+from bootwise.arrays import Floats, Ints
 from bootwise.data.containers import FrameContainer, wrap
 from bootwise.data.design import ROLES, complete_rows, read_design, read_keys
 from bootwise.data.factors import factorize
@@ -15,6 +16,7 @@ from bootwise.data.table import Table, check_aligned
 from bootwise.messages import choose, counted, listing
 from bootwise.models.families.base import Family, Law
 from bootwise.models.families.categorical import Binomial, Multinomial
+from bootwise.models.levels import levels_of
 
 INTERCEPT = "Intercept"
 MAX_PARAMETERS = 300  # each resample keeps a matrix of this size squared
@@ -177,12 +179,12 @@ def observe(
     encoder: Encoder
     if outcome is None:
         encoder, x, names = FormulaEncoder.fitted(parsed, design.table, MAX_PARAMETERS)
-        response, values = parsed.response, parsed.response_values(design.table)
+        response, values = parsed.response, parsed.outcome(design.table)
     else:
         encoder = PlainEncoder(covariates, bool(options.intercept))
         x, names = encoder.encode(design.table), encoder.names
         (name,) = outcome.names
-        response, values = "y" if name == 0 else str(name), outcome.values(name)[kept]
+        response, values = "y" if name == 0 else str(name), outcome.select(name).take(kept)
     if not names:
         raise ValueError("The model has no coefficient. Keep the intercept, or add a column.")
     y, family = read_response(values, response, family)
@@ -216,12 +218,12 @@ def _tables(data: Any, formula: Any) -> tuple[Table, Table | None]:
     return table, outcome
 
 
-def read_response(values: Array, name: str, family: Family) -> tuple[Floats, Family]:
-    column, classes = Table([wrap(values)], [name]), None
+def read_response(values: Table, name: str, family: Family) -> tuple[Floats, Family]:
+    column, classes = Table(values.containers, [name]), None
     is_label = isinstance(family, Binomial) and not column.is_numeric(name)
     if is_label or type(family) is Multinomial:
-        factor = factorize([values])
-        y, classes = factor.codes.astype(np.float64), tuple(own for (own,) in factor.labels())
+        classes = tuple(levels_of(column, name))
+        y = pd.Index(classes).get_indexer(column.values(name)).astype(np.float64)
         if len(classes) < 2 or (is_label and len(classes) > 2):
             raise ValueError(
                 f"The response {name!r} has the classes {listing(classes)}. The binomial family "

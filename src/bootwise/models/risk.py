@@ -18,15 +18,17 @@ from bootwise.models.comparison import predictor_names
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.base import Family
 from bootwise.models.fitter import Status
-from bootwise.models.inputs import Observations, PlainEncoder, Schema, read_response
+from bootwise.models.inputs import Observations, PlainEncoder, Schema, as_table, read_response
 from bootwise.models.likelihood import Batch
 from bootwise.models.model import resolve_family
 from bootwise.models.predictor import Settings, recipe
+from bootwise.models.predictors.ensemble import Ensemble
 from bootwise.models.predictors.mixture import Mixture
 from bootwise.models.truth import Nodes, Truth
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 
 _ROWS_IN_A_CHUNK = 2**14  # SciPy's samplers cost the same for one training set as for many
+_MOST_CORRECTION = 0.1  # nats
 _POPULATION = 10_000  # rows that stand for covariates with no quadrature
 
 
@@ -178,6 +180,7 @@ def simulate_risk(
         if 2 * failed >= n_trials:
             raise ValueError(message)
         warn(message)
+    losses += study.correction
     return Risk(names, losses[:, kept], study.eigenvalues, study.approximation, n, failed, seed)
 
 
@@ -198,7 +201,7 @@ class _Study:
             raise ValueError("Without covariates the model needs its intercept.")
         self._schema = Schema(encoder, encoder.names, "y")
         node, row = np.nonzero(nodes.weights > 1e-14)
-        y, self._family = read_response(nodes.y[node, row], "y", family)
+        y, self._family = read_response(as_table(nodes.y[node, row]), "y", family)
         if self._family.classes not in (None, tuple(range(self._family.n_linear + 1))):
             raise ValueError("The true classes must be numbered 0, 1, 2 and so on.")
         estimate, weights = self.fitted(nodes.x[row], y[:, 0]), nodes.weights[node, row][:, None]
@@ -211,7 +214,16 @@ class _Study:
         regular = (theta[likelihood.n_coefficients :] > self._family.bounds[0]).all()
         self.eigenvalues = linalg.eigvalsh(g, h)[::-1] if regular else np.full(len(h), np.nan)
         closest = float(likelihood.log_likelihood(theta, batch)[0])
-        self.approximation = nodes.negative_entropy - closest
+        # Every trial's quadrature errs by nearly as much as that of the closest member.
+        few, best = truth.nodes(stream.child(0).generator()), Ensemble.of(estimate.family, theta)
+        mixture = Mixture([best], estimate.basis.working(self.design(few.x)), None)
+        self.correction = _loss(mixture, truth.refined(few)) - _loss(mixture, few)
+        if not abs(self.correction) < _MOST_CORRECTION:
+            raise ValueError(
+                "The risk cannot be integrated, and may be infinite: the truth has too heavy a "
+                "tail or too rough a density. Choose a family with heavier tails, or another truth."
+            )
+        self.approximation = nodes.negative_entropy - closest + self.correction
 
     def design(self, x: Floats) -> Floats:
         return np.hstack([np.ones((len(x), int(self._intercept))), x])
