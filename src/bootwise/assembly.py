@@ -89,7 +89,8 @@ def collected(
     for number, (job, bound) in enumerate(bound_jobs):
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            traits = _under_model(each.term.traits) if simulated else each.term.traits
+            own = each.term.traits_of(name)
+            traits = _under_model(own) if simulated else own
             outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from support import Z, assert_error, quiet
 
 import bootwise as bw
@@ -51,7 +52,7 @@ def test_every_interval_method_works(frame):
     plain = bw.bootstrap(
         rows, bw.stats.weighted(lambda *a: least_squares(*a)[1]), n_resamples=199, rng=1
     )
-    for method in ("auto", "standard", "percentile", "basic", "bca", "abc"):
+    for method in ("adaptive-bca", "standard", "percentile", "basic", "bca", "abc"):
         found, expected = (tuple(own.confidence_interval(method=method)) for own in (ours, plain))
         assert_allclose(found, expected, rtol=1e-5, err_msg=method)
     low, high = ours.confidence_interval(method="double")
@@ -144,6 +145,37 @@ def test_case_19_the_remedies():
     with pytest.warns(bw.BootstrapWarning, match="stratum of one row"):
         assert_error(bw.fit(RARE, "y ~ g", strata="g").bootstrap(rng=1)["g[T.c]"], np.sqrt(0.08))
     assert not bw.fit(RARE, "y ~ g").bayesian_bootstrap(999, rng=1).n_failed.any()
+
+
+@quiet
+@pytest.mark.parametrize("strata", [None, "g"])
+def test_a_level_of_one_row_has_no_bounded_interval(strata):
+    model = bw.fit(RARE, "y ~ g", strata=strata)
+    low, high = model.bootstrap(199, rng=1).confidence_interval()
+    assert np.isinf(high - low)[:3].tolist() == [False, False, True]
+    with pytest.warns(bw.BootstrapWarning, match=r"single row or cluster decides 'g\[T.c\]'\."):
+        model.bayesian_bootstrap(50, rng=1)
+
+
+@quiet
+def test_one_treated_cluster_has_no_bounded_interval(frame):
+    model = bw.fit(frame, "poisson ~ x + I(site == 3)", family="poisson", cluster="site")
+    low, high = model.bootstrap(199, rng=1).confidence_interval()
+    assert np.isinf(high - low).tolist() == [False, False, True]
+
+
+@quiet
+def test_a_coefficient_reaches_as_far_as_the_cluster_jackknife(frame):
+    rows, cluster = frame[["x", "gaussian"]].to_numpy(), np.arange(120) % 3
+    result = bw.fit(frame, "gaussian ~ x", cluster=cluster).bootstrap(999, rng=1)
+    slopes = [least_squares(rows[cluster != own])[1] for own in range(3)]
+    reach = stats.t.ppf(0.975, 2) * np.std(slopes) * np.sqrt(2)
+    low, high = result["x"].confidence_interval(method="adaptive-bca")
+    centre = least_squares(rows)[1]
+    assert min(centre - low, high - centre) < reach  # replicates of 3 clusters cannot go far
+    expected = min(low, centre - reach), max(high, centre + reach)
+    assert_allclose(tuple(result["x"].confidence_interval()), expected, rtol=1e-4)
+    assert result["log_sigma"].confidence_interval().method == "adaptive-bca"
 
 
 @quiet

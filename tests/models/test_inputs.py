@@ -154,3 +154,27 @@ def test_exposure_is_needed_to_predict_only_if_it_was_fitted(frame):
 def test_mistaken_options(frame, options, message):
     with pytest.raises(ValueError, match=message):
         bw.fit(frame, "gaussian ~ x").predictor(**options)
+
+
+@pytest.mark.parametrize("name", ["Intercept", "log_sigma"])
+def test_a_column_may_not_take_a_parameters_name(frame, name):
+    with pytest.raises(ValueError, match=f"named '{name}'"):
+        bw.fit((frame[["x"]].rename(columns={"x": name}), frame["gaussian"]))
+
+
+def test_a_categorical_response_keeps_its_own_baseline(frame):
+    answer = pd.Categorical.from_codes(frame["binomial"], ["stayed", "left", "unused"])
+    own = frame.assign(answer=answer)
+    expected = bw.fit(frame, "binomial ~ x", family="binomial").params
+    for data, formula in ((own, "answer ~ x"), ((own[["x"]], own["answer"]), None)):
+        model = bw.fit(data, formula, family="binomial")
+        assert model.classes == ("stayed", "left")
+        assert_allclose(model.params, expected)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_a_response_with_little_noise_converges(frame, family):
+    for seed in range(20):
+        y = np.random.default_rng(seed).poisson(1e10 * np.exp(frame["x"] / 10))
+        found = bw.fit((frame["x"], y), family=family).params[:2]
+        assert_allclose(found, [np.log(1e10), 0.1], atol=1e-5)  # about ten standard errors

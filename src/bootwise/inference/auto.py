@@ -27,6 +27,10 @@ _FEW_WITHOUT_SPREAD = 0.01  # of the resamples
 _FEW_INFINITE = 0.001
 _LEAST_EXPLAINED = 0.8  # of a parametric statistic's variance, by the model's scores
 _NEAR_ZERO = "The {} may be 0 at this level, so the interval is unbounded."
+_LONE = (
+    "It rests on a single row or cluster, whose noise no resample can show, so the interval is "
+    "unbounded. Pool that level with another or, for a row, use the parametric scheme."
+)
 
 
 def auto(evidence: Evidence) -> Limits:
@@ -104,6 +108,8 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
         return resampled.percentile(evidence).opened(lambda alpha: side * (alpha - 0.5) > 0)
     if _is_smoothed(evidence):
         return _for_curve(evidence)
+    if traits.leveraged:
+        return _for_coefficient(evidence)
     if not traits.studentize or evidence.is_constant:
         return resampled.adaptive_bca(evidence)
     is_signed = traits.denominator_score < math.inf
@@ -120,6 +126,13 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
     if not is_signed:
         return limits
     return _open_with_denominator(limits, evidence, traits.denominator_score)
+
+
+def _for_coefficient(evidence: Evidence) -> Limits:
+    limits = resampled.adaptive_bca(evidence)
+    if evidence.traits.lone:
+        return limits.opened(lambda _: True, _LONE)
+    return limits if evidence.is_constant else _at_least_student(evidence, limits)
 
 
 def _is_smoothed(evidence: Evidence) -> bool:
@@ -162,6 +175,8 @@ def _for_contrast(evidence: Evidence, contrast: Contrast) -> Limits:
         limits = studentized.borrowed(evidence, subject, baseline)
     elif _is_smoothed(evidence):
         limits = _for_curve(evidence)
+    elif contrast.traits.leveraged:
+        limits = _for_coefficient(evidence)
     elif not contrast.traits.studentize or evidence.is_constant:
         limits = resampled.adaptive_bca(evidence)
     elif all(job.units.total <= MAX_STUDENTIZED for job in evidence.jobs.values()):

@@ -73,6 +73,7 @@ class Contrast:
         b, a = self.subject.traits, self.baseline.traits
         traits = Traits(studentize=b.studentize and a.studentize, smooth=b.smooth and a.smooth)
         traits = replace(traits, curve=b.curve and a.curve and Curve(b.curve.names))
+        traits = replace(traits, leveraged=b.leveraged or a.leveraged, lone=b.lone or a.lone)
         if b.bounds is None or a.bounds is None:
             return traits
         if not self.relative:

@@ -1,11 +1,12 @@
 """A family fitted to observations, in working coordinates."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from bootwise.arrays import Flags, Floats, Ints
+from bootwise.arrays import Array, Flags, Floats, Ints
 from bootwise.messages import listing
 from bootwise.models.basis import Basis
 from bootwise.models.families.base import Family
@@ -31,6 +32,8 @@ class Estimate:
                 f"The model has {self.size:,} parameters, and the limit is {MAX_PARAMETERS}. Look "
                 "for a column of text or a response with very many levels."
             )
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise ValueError(f"Two parameters would be named {repeated[0]!r}. Rename that column.")
         self.basis = Basis.of(data.x, data.schema.names, ridge, family.unit(data.y))
         self.likelihood = Likelihood(family, Rows(self.basis.working(data.x)), data.offset)
         self.whole = Batch.unweighted(data.y)
@@ -81,7 +84,8 @@ class Estimate:
                 "or not be smooth. Try other starting values, fewer parameters or a ridge penalty."
             )
         if not np.ptp(self.y):
-            return f"The response {response!r} never varies, so its best fit is infinite."
+            remedy = "" if self.has_firth else " The 'poisson' family can still predict it."
+            return f"The response {response!r} never varies, so its best fit is infinite.{remedy}"
         # Under complete separation every coefficient drifts, so name those that lead.
         moves = np.abs(self.to_parameters @ drift)[: self.likelihood.n_coefficients, 0]
         moves *= np.tile(self.basis.spread, self.family.n_linear)
@@ -122,6 +126,23 @@ class Estimate:
         """Which of the user's parameters move along these working directions."""
         rows = self.to_parameters / np.abs(self.to_parameters).max(axis=1, keepdims=True)
         return np.abs(rows @ drift) > 1e-5 * np.abs(drift).max(axis=0)
+
+    def undetermined(self, weights: Array) -> Flags:
+        """(coefficients, lanes): those of the user's that the rows drawn say nothing of."""
+        rows = self.basis.to_coefficients
+        rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+        unseen = np.abs(rows @ self.fitter.rank.null_spaces(weights)).max(axis=2).T
+        return np.tile(unseen > 1e-7, (self.family.n_linear, 1))
+
+    @cached_property
+    def lone(self) -> Flags:
+        """The coefficients that some one row or cluster is needed for, as by a level of its own."""
+        lone, x = np.zeros(self.likelihood.n_coefficients, bool), self.likelihood.design.x
+        if self.likelihood.penalty is None:
+            leverage = np.bincount(self.unit_of_row, np.einsum("ij,ij->i", x, x))  # x is orthogonal
+            for unit in np.flatnonzero(leverage * self.p > 0.999 * leverage.sum()):
+                lone |= self.undetermined((self.unit_of_row != unit)[:, None])[:, 0]
+        return lone
 
     @cached_property
     def unit_of_row(self) -> Ints:

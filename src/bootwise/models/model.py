@@ -17,7 +17,7 @@ from bootwise.inference.interval import Tails
 from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult
 from bootwise.inference.wild_cluster import WildClusterTest
-from bootwise.messages import choose, counted, printable, warn
+from bootwise.messages import choose, counted, listing, printable, warn
 from bootwise.models import criteria
 from bootwise.models.comparison import Comparison, compare, predictor_names
 from bootwise.models.estimate import Estimate
@@ -267,6 +267,11 @@ class FittedModel:
         """
         estimate, statistic = self._estimate, Refit(self._estimate)
         estimate.require_maximum()
+        if lone := [estimate.names[j] for j in np.flatnonzero(estimate.lone)]:
+            warn(
+                f"A single row or cluster decides {listing(lone)}. No weighting shows its noise, "
+                "so the posterior is too narrow there. Pool that level with another."
+            )
         return api.bayesian_bootstrap(
             statistic.data(),
             statistic,

@@ -1,6 +1,7 @@
 """The fit as a statistic on the engine."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -42,13 +43,21 @@ class RefitTerm(Term):
             self._unit_of_row = np.empty(fitted.n, np.int64)
             own = np.arange(fitted.n) if sample.cluster is None else sample.cluster
             self._unit_of_row[sample.rows] = own
-        self.outputs, self.footprint = tuple(fitted.names[shown]), footprint(fitted)
+        self.outputs: tuple[Hashable, ...] = tuple(fitted.names[shown])
+        self.footprint = footprint(fitted)
         self.compiled = fitted.family.built_in
         self.n_rows = fitted.n * (1 + fitted.size // 8)
         if np.array_equal(self._y, fitted.y):
             self.estimate = fitted.to_parameters[shown] @ fitted.theta[:, 0]
         else:
             self.estimate = self._refitted(Batch.unweighted(self._y))[0][:, 0]
+
+    def traits_of(self, output: Hashable | None) -> Traits:
+        """The jackknife's floor is not for a dispersion: near its bound, its log has no error."""
+        position, lone = self.outputs.index(output), self._fitted.lone
+        if position >= len(lone):
+            return self.traits
+        return replace(self.traits, leveraged=True, lone=bool(lone[position]))
 
     def batch(self, resamples: Resamples) -> Batch:
         weights = resamples.weights
@@ -69,10 +78,7 @@ class RefitTerm(Term):
         if fits.drift.any():
             values[fitted.drifting(fits.drift)] = np.nan
         if len(lanes := np.flatnonzero(fits.status == Status.DEFICIENT)):
-            rows = fitted.basis.to_coefficients
-            rows = rows / np.abs(rows).max(axis=1, keepdims=True)
-            unseen = np.abs(rows @ fitted.fitter.rank.null_spaces(weights[:, lanes])).max(axis=2).T
-            unseen = np.tile(unseen > 1e-7, (fitted.family.n_linear, 1))
+            unseen = fitted.undetermined(weights[:, lanes])
             values[: len(unseen), lanes] = np.where(unseen, np.nan, values[: len(unseen), lanes])
         return values[self._shown], fits
 

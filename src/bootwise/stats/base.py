@@ -69,6 +69,8 @@ class Traits:
     scale: Literal["plain", "atanh", "log1p"] = "plain"  # on which it is studentized
     studentize: bool = False  # the bootstrap-t is its best interval
     smooth: bool = False  # it has derivatives in the weights, as ABC needs
+    leveraged: bool = False  # a few units far out among the covariates may decide it
+    lone: bool = False  # it is not determined without some one unit
     sparse: bool = False  # all but a few of its units are 0
     spread_power: int = 0  # 2 for a variance, 1 for a standard deviation
     denominator_score: float = np.inf  # a signed denominator's distance from 0, in its errors
@@ -113,6 +115,9 @@ class Term(ABC):
     @abstractmethod
     def simulated(self, data: Simulated) -> Floats:
         """The values on new data sets."""
+
+    def traits_of(self, output: Hashable | None) -> Traits:
+        return self.traits
 
     def with_errors(self, resamples: Resamples) -> Floats:
         """[0]: the values. [1]: the standard error of each, from its own resample."""
