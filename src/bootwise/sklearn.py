@@ -6,7 +6,8 @@ import numpy as np
 
 from bootwise.arrays import Array, Floats
 from bootwise.models.distribution import PredictiveDistribution
-from bootwise.models.model import fit, resolve_family
+from bootwise.models.families.catalogue import resolve_family
+from bootwise.models.model import fit
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

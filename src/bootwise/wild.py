@@ -24,7 +24,7 @@ from bootwise.stats.restricted import RestrictedTerm
 
 
 def wild_cluster_test(
-    x: Any,
+    X: Any,
     y: Any,
     coefficient: Hashable,
     *,
@@ -43,15 +43,15 @@ def wild_cluster_test(
 
     Parameters
     ----------
-    x : array or frame, shape (n, k)
+    X : array or frame, shape (n, k)
         The design matrix. Columns other than the tested one may be redundant.
     y : array or series, shape (n,)
     coefficient : name or int
-        The column of `x` to test.
+        The column of `X` to test.
     cluster : array or series, optional
         Each row's cluster. By default each row is its own.
     intercept : bool
-        Whether to add one, unless `x` has a constant column.
+        Whether to add one, unless `X` has a constant column.
     weights : {"auto", "rademacher", "mammen", "webb"}
         As for `bootwise.schemes.Wild`.
     n_resamples, rng, n_jobs, progress
@@ -66,8 +66,8 @@ def wild_cluster_test(
     (0.15, 8, True)
     """
     count, seed, runner = check_count(n_resamples, 2), resolve_seed(rng), Runner(n_jobs, progress)
-    law, covariates, response = check_weights(weights), Table([wrap(x, "x")]), Table([wrap(y, "y")])
-    check_aligned([("x", covariates.containers[0]), ("y", response.containers[0])])
+    law, covariates, response = check_weights(weights), Table([wrap(X, "X")]), Table([wrap(y, "y")])
+    check_aligned([("X", covariates.containers[0]), ("y", response.containers[0])])
     if len(response.names) != 1:
         raise ValueError(f"y must be one column, not {len(response.names)}.")
     column = _position(coefficient, covariates.names)
@@ -79,7 +79,7 @@ def wild_cluster_test(
     unit = "row" if clusters is None else "cluster"
     if codes.max() < 1:
         raise ValueError(f"Need at least 2 {unit}s to resample, but data has 1.")
-    design = _numbers(covariates, "x")
+    design = _numbers(covariates, "X")
     if intercept and not ((np.ptp(design, axis=1) == 0) & (design[:, 0] != 0)).any():
         design = np.vstack([design, np.ones(covariates.n_rows)])
     term = RestrictedTerm(design.T, _numbers(response, "y")[0], column, codes)

@@ -56,8 +56,8 @@ def fit_file(
     cluster: list[str] | None,
     **reading: Any,
 ) -> FileModel:
+    from bootwise.models.families.catalogue import resolve_family
     from bootwise.models.formula import Formula
-    from bootwise.models.model import resolve_family
 
     law, formula = resolve_family(family), Formula(text)
     exposed, keys = [exposure] if exposure else [], names(strata) + names(cluster)

@@ -14,6 +14,7 @@ from bootwise.messages import counted
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import UNBOUNDED, Curve, Group, Statistic, Term, Traits
+from bootwise.stats.functions import unseeded
 
 
 class RegressorTerm(Term):
@@ -115,5 +116,4 @@ def regressor(estimator: Any, grid: ArrayLike | None = None) -> Regressor:
             f"regressor takes an estimator with fit and predict, not {estimator!r:.60}."
         )
     own = clone(estimator)
-    unseeded = (k for k, v in own.get_params().items() if k.endswith("random_state") and v is None)
-    return Regressor(own.set_params(**dict.fromkeys(unseeded, 0)), checked_grid(grid, 2))
+    return Regressor(own.set_params(**dict.fromkeys(unseeded(own), 0)), checked_grid(grid, 2))

@@ -129,7 +129,7 @@ class Job:
     ) -> Work:
         """Work on this job's terms, in batches narrow enough for their temporaries."""
         footprint = max(footprint, *(term.footprint for term in self.terms))
-        width = max(1, min(width, _BATCH_MEMORY // max(footprint, 1)))
+        width = narrowed(width, footprint)
         compiled = self.rebind is None and all(term.compiled for term in self.terms)
         loops = any(term.loops for term in self.terms)
         return Work(compute, out, width, first, len(self.units) * compiled, loops, noun)
@@ -174,6 +174,11 @@ class Job:
         out = np.empty((len(self.estimate), len(plan)))
         self.runner.run([self.evaluation(plan, out, noun="jackknife sample")])
         return Jackknife(plan.restore(out, self.estimate), plan.pools)
+
+
+def narrowed(width: int, footprint: int) -> int:
+    """As many of `width` resamples as a batch can hold, at `footprint` bytes each."""
+    return max(1, min(width, _BATCH_MEMORY // max(footprint, 1)))
 
 
 def stacked(arrays: Sequence[Floats], axis: int = 0) -> Floats:

@@ -93,12 +93,9 @@ def extended(runs: Sequence[Run], count: int) -> list[Run]:
     return [replace(run, recorded=read_only(out)) for run, out in zip(runs, outs, strict=True)]
 
 
-def check_count(count: Any, least: int, default: int = 9999) -> int:
+def check_count(count: Any, least: int) -> int:
     if isinstance(count, bool) or not isinstance(count, Real) or count % 1 or count < least:
-        raise ValueError(
-            f"n_resamples must be a whole number of at least {least}, not {count!r}. "
-            f"The default is {default}."
-        )
+        raise ValueError(f"n_resamples must be a whole number of at least {least}, not {count!r}.")
     return int(count)  # type: ignore[call-overload]
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from bootwise.arrays import Floats, read_only
 from bootwise.engine.runner import Runner
+from bootwise.messages import paragraph
 from bootwise.models.estimate import Estimate
 from bootwise.models.fitter import Status
 from bootwise.models.information import Information, g_and_h
 from bootwise.models.likelihood import Batch
 from bootwise.models.predictors.bagging import Source
 from bootwise.models.schemes import FromFit
-from bootwise.models.text import paragraph
 from bootwise.schemes.streams import Stream
 
 

@@ -17,14 +17,12 @@ from bootwise.inference.interval import Tails
 from bootwise.inference.posterior import Posterior
 from bootwise.inference.result import BootstrapResult
 from bootwise.inference.wild_cluster import WildClusterTest
-from bootwise.messages import choose, counted, listing, printable, warn
+from bootwise.messages import choose, counted, listing, paragraph, printable, warn
 from bootwise.models import criteria
 from bootwise.models.comparison import Comparison, compare, predictor_names
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.base import Family
-from bootwise.models.families.categorical import Binomial, Multinomial
-from bootwise.models.families.continuous import Gamma, Gaussian
-from bootwise.models.families.counts import NegativeBinomial, Poisson
+from bootwise.models.families.catalogue import resolve_family
 from bootwise.models.information import Information
 from bootwise.models.inputs import FitOptions, observe
 from bootwise.models.misspecification import Misspecification, misspecification
@@ -32,24 +30,9 @@ from bootwise.models.predictor import PREDICTORS, Predictor, Settings
 from bootwise.models.predictors.bagging import Source
 from bootwise.models.schemes import is_least_squares, resolve_scheme
 from bootwise.models.statistic import Refit
-from bootwise.models.text import paragraph
 from bootwise.schemes import Parametric, Residual, Wild
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 from bootwise.wild import wild_cluster_test
-
-_NAMED = (Gaussian(), Binomial(), Multinomial(), Poisson(), NegativeBinomial(), Gamma())
-FAMILIES: dict[str, Family] = {each.name: each for each in _NAMED}
-
-
-def resolve_family(family: Any) -> Family:
-    if isinstance(family, Family):
-        return family
-    if isinstance(family, str):
-        return FAMILIES[choose("family", family, FAMILIES)]
-    raise TypeError(
-        "family must be a name, such as 'poisson', or made with bw.families, as in Gamma(shape=2) "
-        f"or Custom(scipy.stats.t); not {family!r:.60}."
-    )
 
 
 def check_ridge(ridge: Any) -> float:

@@ -17,10 +17,10 @@ from bootwise.models import text
 from bootwise.models.comparison import predictor_names
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.base import Family
+from bootwise.models.families.catalogue import resolve_family
 from bootwise.models.fitter import Status
 from bootwise.models.inputs import Observations, PlainEncoder, Schema, as_table, read_response
 from bootwise.models.likelihood import Batch
-from bootwise.models.model import resolve_family
 from bootwise.models.predictor import Settings, recipe
 from bootwise.models.predictors.ensemble import Ensemble
 from bootwise.models.predictors.mixture import Mixture

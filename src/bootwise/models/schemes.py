@@ -49,12 +49,17 @@ class FitSimulator(Model):
 
 
 class FromFit(Parametric):
+    is_fitted = False  # as for a family, any one sample may be handed to `fit`
+
     def __init__(self, fitted: Estimate) -> None:
         fitted.require_maximum()
-        self._model, self._kind = fitted, "fit"
+        self._fitted = fitted
 
     def fit(self, table: Table, stream: Stream) -> FitSimulator:
-        return FitSimulator(self._model, table, stream)
+        return FitSimulator(self._fitted, table, stream)
+
+    def __repr__(self) -> str:
+        return f"FromFit({self._fitted.family.name})"
 
 
 def resolve_scheme(scheme: Any, fitted: Estimate) -> ModelScheme | None:

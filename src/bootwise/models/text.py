@@ -1,27 +1,18 @@
 """Columns as a table of text."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from textwrap import fill
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bootwise.inference.report import Grid
 from bootwise.messages import printable
 
 
-def table(heading: str, columns: Mapping[str, Sequence[Any]], notes: Iterable[str] = ()) -> str:
+def table(heading: str, columns: Mapping[str, Sequence[Any]], notes: Sequence[str] = ()) -> str:
     """Text goes to the left and numbers to the right, each column with four digits or so."""
-    shown = []
-    for title, values in columns.items():
-        cells = [printable(title), *_cells(values)]
-        justify = str.ljust if values and isinstance(values[0], str) else str.rjust
-        width = max(map(len, cells))
-        shown.append([justify(cell, width) for cell in cells])
-    lines = ["  ".join(row).rstrip() for row in zip(*shown, strict=True)]
-    return "\n".join([printable(heading), *lines, *(paragraph(f"Note: {own}") for own in notes)])
-
-
-def paragraph(text: str) -> str:
-    return fill(printable(text), 88, subsequent_indent="  ")
+    cells = ([printable(title), *_cells(values)] for title, values in columns.items())
+    left = [n for n, values in enumerate(columns.values()) if values and isinstance(values[0], str)]
+    return Grid(heading, list(zip(*cells, strict=True)), left, notes).text()
 
 
 def _cells(values: Sequence[Any]) -> list[str]:

@@ -13,7 +13,7 @@ from bootwise.data.containers import Container, wrap
 from bootwise.data.table import check_aligned
 from bootwise.messages import choose
 from bootwise.schemes.streams import Stream
-from bootwise.stats.functions import name_of
+from bootwise.stats.functions import name_of, unseeded
 from bootwise.stats.metrics.catalogue import is_from_sklearn
 from bootwise.stats.metrics.losses import brier_losses, log_losses
 
@@ -146,12 +146,7 @@ def _unfitted(estimator: Any, stream: Stream) -> Any:
     if not hasattr(estimator, "__sklearn_clone__"):
         return copy.deepcopy(estimator)
     model, generator = estimator.__sklearn_clone__(), stream.generator()
-    unseeded = [
-        name
-        for name, value in model.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return model.set_params(**{name: int(generator.integers(2**31)) for name in unseeded})
+    return model.set_params(**{name: int(generator.integers(2**31)) for name in unseeded(model)})
 
 
 def _one_a_row(values: Any, n_rows: int, noun: str) -> Array:

@@ -62,7 +62,7 @@ def prediction_error(
     >>> round(error.apparent, 1), round(error.point632_plus, 1)
     (0.6, 0.7)
     """
-    count, seed = check_count(n_resamples, 2, default=200), resolve_seed(rng)
+    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     runner = Runner(n_jobs, progress)
     if not wrap(y, "y").is_flat:
         raise ValueError("y must hold one value a row. Pass one column, as a series or 1-D array.")

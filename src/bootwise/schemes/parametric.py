@@ -105,8 +105,12 @@ class Parametric(Scheme):
         return f"Parametric({self._model!r})"
 
 
+def shape_names(family: Any) -> list[str]:
+    return (family.shapes or "").replace(",", " ").split()
+
+
 def parameter_names(family: Any) -> list[str]:
-    return [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    return [*shape_names(family), "loc", "scale"]
 
 
 def _kind_of(model: Any) -> str:

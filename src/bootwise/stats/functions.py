@@ -46,6 +46,12 @@ def parameters_of(function: UserFunction) -> dict[str, inspect.Parameter]:
         return {}
 
 
+def unseeded(estimator: Any) -> list[str]:
+    """The parameters of a scikit-learn estimator, or of its steps, that still await a seed."""
+    settings = estimator.get_params().items()
+    return [name for name, value in settings if name.endswith("random_state") and value is None]
+
+
 def agree(batched: Floats, single: Floats) -> bool:
     """Whether a call on many inputs gave what the calls on each did."""
     spread = np.ptp(np.nan_to_num(single, posinf=0, neginf=0), axis=-1, keepdims=True)

@@ -73,13 +73,13 @@ def members(frame: pd.DataFrame, names: list[Any]) -> Iterator[tuple[Label, Arra
         yield from [((), None)] * (not frame.empty)
         return
     groups = frame.groupby([frame[name] for name in names], observed=True, sort=False).indices
-    check_count(len(groups))
+    check_cells(len(groups))
     for label, rows in groups.items():
         entries = label if len(names) > 1 else (label,)
         yield tuple(each.item() if isinstance(each, np.generic) else each for each in entries), rows
 
 
-def check_count(n_cells: int) -> None:
+def check_cells(n_cells: int) -> None:
     if n_cells > MAX_CELLS:
         raise ValueError(
             f"Streamed data may have {MAX_CELLS:,} combinations of group and stratum, and these "

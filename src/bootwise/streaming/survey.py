@@ -11,7 +11,7 @@ import pandas as pd
 
 from bootwise.arrays import Flags, Floats
 from bootwise.data.factors import factorize
-from bootwise.streaming.cells import Cells, Key, Label, Layout, check_count
+from bootwise.streaming.cells import Cells, Key, Label, Layout, check_cells
 from bootwise.streaming.partitions import Partitions
 
 _GLIMPSE = 64  # rows
@@ -68,7 +68,7 @@ class Survey:
     @property
     def keys(self) -> list[Key]:
         keys = list(dict.fromkeys(key for own in self.sizes for key in own))
-        check_count(len(keys))
+        check_cells(len(keys))
         return keys
 
 
@@ -113,7 +113,7 @@ def _merged(extents: Iterable[tuple[Label, Extent]]) -> dict[Label, Extent]:
     merged: dict[Label, Extent] = {}
     for group, extent in extents:
         merged[group] = merged[group] + extent if group in merged else extent
-    check_count(len(merged))
+    check_cells(len(merged))
     return merged
 
 

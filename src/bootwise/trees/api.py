@@ -90,7 +90,7 @@ def support(
     >>> result.to_newick(outgroup="rat")
     '(rat:0.1,mouse:0,(human:0,chimp:0.1)100:0.2);'
     """
-    count, seed = check_count(n_resamples, 2, 1000), resolve_seed(rng)
+    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     runner = Runner(n_jobs, progress)
     complete = choose("gaps", gaps, ("pairwise", "complete")) == "complete"
     alphabet = check_alphabet(alphabet)
@@ -176,7 +176,7 @@ def cluster_support(
     >>> clusters.linkage.shape
     (4, 4)
     """
-    count, seed = check_count(n_resamples, 2, 1000), resolve_seed(rng)
+    count, seed = check_count(n_resamples, 2), resolve_seed(rng)
     runner = Runner(n_jobs, progress)
     noun = choose("objects", objects, ("columns", "rows")).removesuffix("s")
     if not callable(metric):

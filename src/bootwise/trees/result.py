@@ -13,7 +13,7 @@ from bootwise.arrays import Array, Floats
 from bootwise.engine.questions import NO, YES
 from bootwise.inference import regions
 from bootwise.inference.regions import RegionConfidence
-from bootwise.inference.report import Grid
+from bootwise.inference.report import Grid, Report
 from bootwise.messages import choose, counted, listing, warn
 from bootwise.trees import display, newick
 from bootwise.trees.forest import Finder, Forest
@@ -28,8 +28,6 @@ MEASURES = ("support", "transfer", "au", "two-level")
 
 Names = Iterable[Hashable] | str | int
 Measures = Sequence[str] | str | None
-
-_MOST_PRINTED = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,10 +212,10 @@ class TreeSupport:
         return self._report(measures, len(self.taxa)).text()
 
     def __repr__(self) -> str:
-        return self._report(None, _MOST_PRINTED).text()
+        return self._report(None, Report.MOST_ROWS).text()
 
     def _repr_html_(self) -> str:
-        return self._report(None, _MOST_PRINTED).html()
+        return self._report(None, Report.MOST_ROWS).html()
 
     def _report(self, measures: Measures, most: int) -> Grid:
         study, basis = self._study, counted(self.n_resamples, "tree")

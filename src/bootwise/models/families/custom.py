@@ -10,6 +10,7 @@ from scipy import special
 from bootwise.arrays import Array, Floats
 from bootwise.messages import choose, unknown
 from bootwise.models.families.base import Coordinates, Family, Matrix
+from bootwise.schemes.parametric import shape_names
 
 _LINKS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "identity": (np.positive, np.positive),
@@ -89,7 +90,7 @@ class Custom(Family):
     def _read_scipy_family(self) -> dict[str, str]:
         """Set the support, and return the free parameters with their links."""
         model = self._model
-        shapes = (model.shapes or "").replace(",", " ").split()
+        shapes = shape_names(model)
         self.discrete = hasattr(model, "pmf")
         known = [*shapes, "loc"] + ["scale"] * (not self.discrete)
         given = {**self._start, **self._fixed}

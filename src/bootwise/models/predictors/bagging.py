@@ -12,6 +12,7 @@ from bootwise.data.containers import wrap
 from bootwise.data.dataset import DataOptions
 from bootwise.data.parts import Units
 from bootwise.data.table import Table
+from bootwise.engine.job import narrowed
 from bootwise.engine.runner import Runner, Work
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.categorical import Multinomial
@@ -26,7 +27,6 @@ from bootwise.schemes.multinomial import multinomial
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
 
-_BATCH_MEMORY = 2**26
 _RUNAWAY = 4.0  # a change in the log mean of some row
 _TROUBLING = 0.05  # the share of refits dropped or separated that earns a warning
 
@@ -78,7 +78,7 @@ class Source:
 
     @cached_property
     def width(self) -> int:
-        return max(1, min(self.best_width, _BATCH_MEMORY // footprint(self.estimate)))
+        return narrowed(self.best_width, footprint(self.estimate))
 
     def map(self, compute: Callable[[Batch], Floats], n_outputs: int) -> Floats:
         out = np.empty((n_outputs, self.count))
