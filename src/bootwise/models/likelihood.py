@@ -43,13 +43,15 @@ class Batch:
         return self.weights.sum(axis=0, dtype=np.uint32 if are_counts else None).astype(np.float64)
 
 
-def coordinates(x: Floats, offset: Floats | None, theta: Floats, n_linear: int) -> list[Floats]:
+def coordinates(
+    x: Floats, offset: Floats | None, rows: Array | slice, theta: Floats, n_linear: int
+) -> list[Floats]:
     """The linear predictors of some rows, then the extra parameters, for theta[:, lane]."""
-    p = x.shape[1]
+    x, p = x[rows], x.shape[1]
     product = np.multiply if p == 1 else np.matmul
     linear = [product(x, theta[k * p : (k + 1) * p]) for k in range(n_linear)]
     if offset is not None:
-        linear[0] += offset
+        linear[0] += offset[rows]
     return [*linear, *theta[n_linear * p :, None]]
 
 
@@ -81,8 +83,7 @@ class Likelihood:
         return linear + [slice(start, start + 1) for start in range(first, self.size)]
 
     def at(self, theta: Floats, rows: slice = slice(None)) -> list[Floats]:
-        offset = None if self.offset is None else self.offset[rows]
-        return coordinates(self.design.x[rows], offset, theta, self.family.n_linear)
+        return coordinates(self.design.x, self.offset, rows, theta, self.family.n_linear)
 
     def log_likelihood(self, theta: Floats, batch: Batch) -> Floats:
         total = np.zeros(len(batch))

@@ -103,7 +103,7 @@ class Source:
             own, weights = ensemble.members(chosen), self.draw(start, stop).weights
             for rows in blocks(estimate.n, len(chosen)):
                 unseen = weights[rows][:, lanes[chosen] - start] == 0
-                z = own.at(x[rows], None if offset is None else offset[rows])
+                z = own.at(x, offset, rows)
                 densities = np.where(unseen, own.law.logpdf(estimate.y[rows], z), -np.inf)
                 total[rows] = np.logaddexp(total[rows], log_sum(densities))
                 counts[rows] += unseen.sum(axis=1)

@@ -36,9 +36,9 @@ class Ensemble:
     def __len__(self) -> int:
         return len(self.log_weights)
 
-    def at(self, x: Floats, offset: Floats | None) -> list[Floats]:
-        z = coordinates(x, offset, self.theta, self.n_linear)
-        return z if self.covariance is None else [*z, quadratic_forms(x, self.covariance)]
+    def at(self, x: Floats, offset: Floats | None, rows: Array | slice) -> list[Floats]:
+        z = coordinates(x, offset, rows, self.theta, self.n_linear)
+        return z if self.covariance is None else [*z, quadratic_forms(x[rows], self.covariance)]
 
     @cached_property
     def weights(self) -> Floats:

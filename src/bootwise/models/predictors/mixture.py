@@ -26,8 +26,7 @@ class Mixture:
         self._n_members = sum(map(len, ensembles))
 
     def _members(self, rows: Array | slice) -> Iterator[tuple[Ensemble, list[Floats]]]:
-        offset = None if self._offset is None else self._offset[rows]
-        return ((ensemble, ensemble.at(self._x[rows], offset)) for ensemble in self.ensembles)
+        return ((each, each.at(self._x, self._offset, rows)) for each in self.ensembles)
 
     def _in_blocks(self, compute: Callable[..., Any], rows: Ints, *values: Floats) -> Floats:
         out = np.empty(len(rows))
@@ -110,7 +109,7 @@ class Mixture:
         """A start and a step, from the normal approximation to one member."""
         first = self.ensembles[0]
         one = first.members(np.array([first.log_weights.argmax()]))
-        z = one.at(self._x[rows], None if self._offset is None else self._offset[rows])
+        z = one.at(self._x, self._offset, rows)
         centre, spread = one.law.mean(z)[:, 0], np.sqrt(one.law.variance(z)[:, 0])
         centre = np.where(np.isfinite(centre), centre, 0)
         spread = np.where((spread > 0) & (spread < np.inf), spread, 1)
@@ -126,7 +125,7 @@ class Mixture:
             if len(columns):
                 own = ensemble.realized(picks[columns] - first, rng)
                 for rows in blocks(self.n_rows, len(columns)):
-                    z = own.at(self._x[rows], None if self._offset is None else self._offset[rows])
+                    z = own.at(self._x, self._offset, rows)
                     with np.errstate(all="ignore"):
                         out[rows, columns] = own.law.sample(z, rng)
             first += len(ensemble)

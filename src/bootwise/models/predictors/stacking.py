@@ -71,7 +71,7 @@ def _reweighted_without_each(estimate: Estimate, posterior: Ensemble) -> Floats:
     cluster, x, offset = estimate.data.cluster, estimate.likelihood.design.x, estimate.data.offset
 
     def densities(rows: slice | np.ndarray) -> Floats:
-        z = posterior.at(x[rows], None if offset is None else offset[rows])
+        z = posterior.at(x, offset, rows)
         return posterior.law.logpdf(estimate.y[rows], z)
 
     def without(likelihood: Floats) -> Floats:
