@@ -16,14 +16,12 @@ from bootwise.engine.runner import Runner
 from bootwise.inference.abc import NOT_SMOOTH, ABCInterval, abc_result
 from bootwise.inference.auto import terms_to_studentize
 from bootwise.inference.components import Output
-from bootwise.inference.diagnostics import scarcity
-from bootwise.inference.interval import Tails, pooled
+from bootwise.inference.interval import Tails
 from bootwise.inference.labels import Labels
-from bootwise.inference.marginals import Drawn
 from bootwise.inference.posterior import Posterior
-from bootwise.inference.result import BootstrapResult
+from bootwise.inference.result import BootstrapResult, checked, drawn_posterior
 from bootwise.inference.tables import Provenance
-from bootwise.messages import counted, warn
+from bootwise.messages import dropped, warn
 from bootwise.schemes.base import Scheme, resolve_scheme
 from bootwise.schemes.dirichlet import Dirichlet
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
@@ -108,7 +106,7 @@ def bootstrap(
         columns, by, paired, strata, cluster, per_cluster, frequencies, nan_policy
     )
     runner = Runner(n_jobs, progress)
-    return _resample(data, statistic, options, scheme, n_resamples, rng, runner)._checked()
+    return checked(_resample(data, statistic, options, scheme, n_resamples, rng, runner))
 
 
 def _resample(
@@ -175,7 +173,7 @@ def bayesian_bootstrap(
     --------
     >>> import bootwise as bw
     >>> posterior = bw.bayesian_bootstrap(bw.datasets.mouse(), "mean", by="group", rng=1)
-    >>> round(posterior.contrast("control")["treatment"].sf(0), 1)
+    >>> round(posterior.contrast("control")["treatment"].ccdf(0), 1)
     0.9
     """
     options = DataOptions(
@@ -183,12 +181,7 @@ def bayesian_bootstrap(
     )
     runner = Runner(n_jobs, progress)
     result = _resample(data, statistic, options, Dirichlet(), n_resamples, rng, runner)
-    draws = [Drawn(each.origin + each.replicates) for each in result._evidence]
-    findings = [
-        scarcity(each, result.unit, "the posterior is too narrow") for each in result._evidence
-    ]
-    source = f"{result.n_resamples:,} weightings of {result.unit}s"
-    return result._as_posterior(draws, source, pooled(findings, result._labels))
+    return drawn_posterior(result)
 
 
 def abc_interval(
@@ -228,7 +221,7 @@ def abc_interval(
     if not all(output.traits.smooth for output in built.outputs):
         raise ValueError(NOT_SMOOTH)
     if built.dataset.n_dropped:
-        warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
+        warn(dropped(built.dataset.n_dropped))
     near = dict(enumerate(map(neighbourhood, built.jobs)))
 
     def observed(leaf: Output) -> Any:

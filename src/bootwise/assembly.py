@@ -89,7 +89,8 @@ def collected(
     for number, (job, bound) in enumerate(bound_jobs):
         owners = [(each, name) for each in bound for name in each.term.outputs or [None]]
         for index, (each, name) in enumerate(owners):
-            traits = _under_model(each.term.traits) if simulated else each.term.traits
+            own = each.term.traits_of(name)
+            traits = _under_model(own) if simulated else own
             outputs.append(Output(number, index, each.term.origin, traits, each.n_units))
             keys.append((*each.group, each.statistic, each.column, name))
         jobs.append(job)
@@ -184,7 +185,7 @@ def _as_plain_rows(part: Part) -> Part:
     """Simulated data come as rows in the user's order, whatever their strata and clusters."""
     (sample,) = part.samples
     rows = None if sample.rows is None else np.sort(sample.rows)
-    return Part((Sample(sample.table, sample.label, rows),), Units(np.array([0, len(sample)])))
+    return Part((Sample(sample.table, sample.label, rows),), Units.plain(len(sample)))
 
 
 def _labels(
@@ -216,6 +217,6 @@ def _check_estimate(estimate: float, labels: Labels, position: int) -> None:
 
 
 def _rebound(asked: Sequence[Request], columns: Sequence[Columns], table: Table) -> list[Term]:
-    units = Units(np.array([0, table.n_rows]))
+    units = Units.plain(table.n_rows)
     bound = _bind(Part((Sample(table),), units), asked, [columns], several=False)
     return [each.term for each in bound]

@@ -15,13 +15,13 @@ from bootwise.engine.run import check_count, check_memory
 from bootwise.engine.runner import Runner
 from bootwise.inference import regions
 from bootwise.inference.regions import RegionConfidence
-from bootwise.messages import counted, warn
+from bootwise.messages import dropped, warn
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.resamples import Indices, Weights
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 from bootwise.schemes.worlds import Batch, ModelWorld, NormalWorld, RowWorld, World
-from bootwise.stats.forms import Weighted
 from bootwise.stats.functions import Function
+from bootwise.stats.weighting import Weighted
 
 _MOST_COPIED = 1_000_000  # numbers in data that the two-level method copies 32 times
 _TRIALS = 20  # resamples on each side that are doubled, to see whether size matters
@@ -147,7 +147,7 @@ def _of_rows(
     if len(built.outputs) > 1:
         raise ValueError(f"in_region must return one True or False, not {len(built.outputs)}.")
     if built.dataset.n_dropped:
-        warn(f"{counted(built.dataset.n_dropped, 'row')} with missing values left out.")
+        warn(dropped(built.dataset.n_dropped))
     (job,) = built.jobs
     if scheme is not None:
         assert job.model is not None

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from bootwise.cli.options import Format
-from bootwise.cli.output import formatted, save_picture
+from bootwise.cli.output import formatted
+from bootwise.cli.saving import save_picture
 from bootwise.messages import choose
 
 _POSTERIOR_FIELDS = {"mean": "estimate", "std": "standard_error"}
@@ -50,16 +51,16 @@ class Answer:
             warnings[:] = [each for each in warnings if "".join(each.split()) not in noted]
             return text
         columns = result.to_dict(self.level, self.method, **self.sides, null=self.null)
-        if self.is_posterior:  # the same fields as ever, so that one reader serves both
+        if self.is_posterior:  # the fields of a bootstrap, so that one reader serves both
             fields = [(_POSTERIOR_FIELDS.get(name, name), own) for name, own in columns.items()]
             fields.insert(3, ("bias", [None] * len(columns["name"])))
             columns = dict(fields)
         return formatted(columns, output)
 
     def draw(self, result: Any, plot: Path | None, **options: Any) -> None:
-        options["level" if self.is_posterior else "confidence_level"] = self.level
+        options |= {"confidence_level": self.level, "method": self.method, **self.sides}
         if plot is not None:
-            save_picture(plot, lambda: result.plot(method=self.method, **self.sides, **options))
+            save_picture(plot, lambda: result.plot(**options))
 
     def give(
         self, result: Any, output: Format, plot: Path | None, warnings: list[str], **options: Any

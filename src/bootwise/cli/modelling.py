@@ -8,8 +8,6 @@ from typer import Argument, Option
 import bootwise as bw
 from bootwise.cli.options import names
 from bootwise.cli.reading import read_named, read_new_rows
-from bootwise.cli.session import say
-from bootwise.messages import counted
 
 if TYPE_CHECKING:
     from bootwise.data.files import FileTable
@@ -58,8 +56,8 @@ def fit_file(
     cluster: list[str] | None,
     **reading: Any,
 ) -> FileModel:
+    from bootwise.models.families.catalogue import resolve_family
     from bootwise.models.formula import Formula
-    from bootwise.models.model import resolve_family
 
     law, formula = resolve_family(family), Formula(text)
     exposed, keys = [exposure] if exposure else [], names(strata) + names(cluster)
@@ -74,8 +72,6 @@ def fit_file(
         text_as_labels=True,
         **reading,
     )
-    if table.n_dropped:
-        say(f"{counted(table.n_dropped, 'row')} with missing cells left out.")
     columns = _columns(table)
     model = bw.fit(
         columns,

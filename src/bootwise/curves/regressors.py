@@ -14,6 +14,7 @@ from bootwise.messages import counted
 from bootwise.schemes.resamples import Resamples
 from bootwise.schemes.simulated import Simulated
 from bootwise.stats.base import UNBOUNDED, Curve, Group, Statistic, Term, Traits
+from bootwise.stats.functions import unseeded
 
 
 class RegressorTerm(Term):
@@ -22,8 +23,7 @@ class RegressorTerm(Term):
     def __init__(self, own: "Regressor", sample: Sample, names: Sequence[Hashable], units: Units):
         self._own, self._names = own, names
         self._data = np.column_stack([sample.numbers(name) for name in names])
-        unit = sample.unit_of_row(units)
-        self._unit = np.arange(len(sample)) if unit is None else unit
+        self._unit = sample.row_units(units)
         self.needs_order = own.weights_keyword is None  # so that all weights are whole numbers
         grid = own.grid
         assert grid is not None
@@ -110,11 +110,10 @@ def regressor(estimator: Any, grid: ArrayLike | None = None) -> Regressor:
     try:
         from sklearn.base import clone
     except ImportError:
-        raise ImportError('regressor needs scikit-learn: pip install "bootwise[sklearn]"') from None
+        raise ImportError("regressor needs scikit-learn: pip install 'bootwise[sklearn]'") from None
     if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise TypeError(
             f"regressor takes an estimator with fit and predict, not {estimator!r:.60}."
         )
     own = clone(estimator)
-    unseeded = (k for k, v in own.get_params().items() if k.endswith("random_state") and v is None)
-    return Regressor(own.set_params(**dict.fromkeys(unseeded, 0)), checked_grid(grid, 2))
+    return Regressor(own.set_params(**dict.fromkeys(unseeded(own), 0)), checked_grid(grid, 2))

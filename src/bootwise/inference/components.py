@@ -42,6 +42,11 @@ class Contrast:
     def origin(self) -> float:
         return 0.0 if self.relative else self.subject.origin - self.baseline.origin
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether it is a ratio whose sides may be negative, so that the baseline may cross 0."""
+        return self.relative and self.traits.scale != "log1p"
+
     def leaves(self) -> Iterator[Output]:
         yield from self.subject.leaves()
         yield from self.baseline.leaves()
@@ -73,6 +78,7 @@ class Contrast:
         b, a = self.subject.traits, self.baseline.traits
         traits = Traits(studentize=b.studentize and a.studentize, smooth=b.smooth and a.smooth)
         traits = replace(traits, curve=b.curve and a.curve and Curve(b.curve.names))
+        traits = replace(traits, leveraged=b.leveraged or a.leveraged, lone=b.lone or a.lone)
         if b.bounds is None or a.bounds is None:
             return traits
         if not self.relative:

@@ -93,7 +93,7 @@ class Posterior:
         """The probability that the true value is at most `x`."""
         return self._each(lambda each: each.cdf(as_numbers(x, "x")))
 
-    def sf(self, x: ArrayLike) -> Any:
+    def ccdf(self, x: ArrayLike) -> Any:
         """The probability that it is above `x`; of a contrast at 0, that b is above a."""
         return 1 - self.cdf(x)
 
@@ -106,7 +106,7 @@ class Posterior:
 
     def credible_interval(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         alternative: str = "two-sided",
@@ -116,13 +116,13 @@ class Posterior:
 
         Parameters
         ----------
-        level : float
+        confidence_level : float
         method : {"equal-tailed", "shortest"}
         alternative : {"two-sided", "less", "greater"}
         simultaneous : bool
             Widen equal-tailed intervals until this share of whole draws lies within them.
         """
-        tails, method = Tails.of(level, alternative), choose("method", method, KINDS)
+        tails, method = Tails.of(confidence_level, alternative), choose("method", method, KINDS)
         if method == "shortest" and (simultaneous or tails.alternative != "two-sided"):
             raise ValueError("The shortest interval is two-sided, and for one component at a time.")
         if simultaneous:
@@ -188,9 +188,9 @@ class Posterior:
             if relative and not draws[a].any():
                 raise ValueError(f"The baseline of {name!r} is 0. Use relative=False.")
         marginals = list(map(Drawn, changes))
-        return replace(
-            self, _marginals=marginals, _n_units=sizes, _labels=labels, _curves=curves
-        )._checked()
+        return checked_posterior(
+            replace(self, _marginals=marginals, _n_units=sizes, _labels=labels, _curves=curves)
+        )
 
     def _check_joint(self, positions: Sequence[int]) -> None:
         grids = [each for i in positions if isinstance(each := self._marginals[i], Gridded)]
@@ -208,17 +208,9 @@ class Posterior:
         found = pooled([_diagnose(each) for each in self._marginals], self._labels)
         return (*self._cautions, *found)
 
-    def _checked(self) -> "Posterior":
-        for name, each in zip(self._labels.names, self._marginals, strict=True):
-            if isinstance(each, Drawn) and 2 * each.n_failed > len(each.draws):
-                raise ValueError(f"{name!r} is not a number in most draws, so has no posterior.")
-        for note in self.notes:
-            warn(note)
-        return self
-
     def to_dict(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         null: Any = None,
@@ -228,7 +220,7 @@ class Posterior:
 
         With `null`, a last column holds the probability that the true value is above it.
         """
-        interval = self.credible_interval(level, method, **options)
+        interval = self.credible_interval(confidence_level, method, **options)
         summaries = {"mean": self.mean(), "std": self.std()}
         counts = self._n_units, self._n_resamples, self.n_failed
         columns = plain_columns(self._labels, summaries, interval, counts, self._provenance)
@@ -241,27 +233,33 @@ class Posterior:
         pairs = zip(self._marginals, np.resize(nulls, len(self._marginals)), strict=True)
         return [1 - float(each.cdf(np.array(value))) for each, value in pairs]
 
-    def to_frame(self, level: float = 0.95, method: str = "equal-tailed", **options: Any) -> Any:
+    def to_frame(
+        self, confidence_level: float = 0.95, method: str = "equal-tailed", **options: Any
+    ) -> Any:
         """`to_dict`, after a column for each level, as the data's kind of frame or else pandas."""
-        return as_frame(self.to_dict(level, method, **options), self._labels, self._provenance)
+        columns = self.to_dict(confidence_level, method, **options)
+        return as_frame(columns, self._labels, self._provenance)
 
-    def plot(self, ax: "Axes | None" = None, *, level: float = 0.95, **options: Any) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, confidence_level: float = 0.95, **options: Any
+    ) -> "Axes":
         """Draw one posterior, with its prior and likelihood if it has them; or a band or forest."""
         from bootwise.inference.pictures import draw_posterior
 
-        interval = self.credible_interval(level, **options)
+        interval = self.credible_interval(confidence_level, **options)
         return draw_posterior(self._marginals, self._labels, self._curves, interval, ax)
 
     def summary(
         self,
-        level: float = 0.95,
+        confidence_level: float = 0.95,
         method: str = "equal-tailed",
         *,
         null: Any = None,
         **options: Any,
     ) -> str:
         """The printed table, for any interval."""
-        return self._report(self.credible_interval(level, method, **options), null=null).text()
+        interval = self.credible_interval(confidence_level, method, **options)
+        return self._report(interval, null=null).text()
 
     def _report(
         self, interval: ConfidenceInterval, most: int | None = None, null: Any = None
@@ -286,6 +284,16 @@ class Posterior:
 
     def _repr_html_(self) -> str:
         return self._report(self.credible_interval(), Report.MOST_ROWS).html()
+
+
+def checked_posterior(posterior: Posterior) -> Posterior:
+    """Refuse a new posterior whose draws mostly failed, and warn of what weakens any other."""
+    for name, each in zip(posterior._labels.names, posterior._marginals, strict=True):
+        if isinstance(each, Drawn) and 2 * each.n_failed > len(each.draws):
+            raise ValueError(f"{name!r} is not a number in most draws, so has no posterior.")
+    for note in posterior.notes:
+        warn(note)
+    return posterior
 
 
 def as_numbers(given: ArrayLike, name: str) -> Floats:

@@ -10,23 +10,25 @@ import pandas as pd
 from scipy import linalg
 
 from bootwise.arrays import Floats
-from bootwise.engine.progress import Progress
+from bootwise.engine.progress import counting
 from bootwise.engine.runner import Runner
 from bootwise.messages import counted, warn
 from bootwise.models import text
 from bootwise.models.comparison import predictor_names
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.base import Family
+from bootwise.models.families.catalogue import resolve_family
 from bootwise.models.fitter import Status
-from bootwise.models.inputs import Observations, PlainEncoder, Schema, read_response
+from bootwise.models.inputs import Observations, PlainEncoder, Schema, as_table, read_response
 from bootwise.models.likelihood import Batch
-from bootwise.models.model import resolve_family
 from bootwise.models.predictor import Settings, recipe
+from bootwise.models.predictors.ensemble import Ensemble
 from bootwise.models.predictors.mixture import Mixture
 from bootwise.models.truth import Nodes, Truth
 from bootwise.schemes.streams import Seed, Stream, resolve_seed
 
 _ROWS_IN_A_CHUNK = 2**14  # SciPy's samplers cost the same for one training set as for many
+_MOST_CORRECTION = 0.1  # nats
 _POPULATION = 10_000  # rows that stand for covariates with no quadrature
 
 
@@ -151,8 +153,8 @@ def simulate_risk(
     study = _Study(Truth(truth), resolve_family(family), intercept, stream.child(0))
     settings, runner = Settings(n_resamples, n_draws), Runner(1, False)
     losses, fault = np.full((len(names), n_trials), np.nan), ""
-    bar, chunk = Progress(n_trials, progress, "trials"), max(1, _ROWS_IN_A_CHUNK // n)
-    for trial in range(n_trials):
+    chunk = max(1, _ROWS_IN_A_CHUNK // n)
+    for trial in counting(n_trials, progress, "trials"):
         own = stream.child(1 + trial)
         if trial % chunk == 0:
             generator = own.generator()
@@ -169,8 +171,6 @@ def simulate_risk(
         else:
             new = estimate.basis.working(study.design(nodes.x))
             losses[:, trial] = [_loss(Mixture(each.ensembles, new, None), nodes) for each in made]
-        bar.advance(1)
-    bar.close()
     kept = ~np.isnan(losses).any(axis=0)
     failed = n_trials - int(kept.sum())
     if failed:
@@ -178,6 +178,7 @@ def simulate_risk(
         if 2 * failed >= n_trials:
             raise ValueError(message)
         warn(message)
+    losses += study.correction
     return Risk(names, losses[:, kept], study.eigenvalues, study.approximation, n, failed, seed)
 
 
@@ -198,7 +199,7 @@ class _Study:
             raise ValueError("Without covariates the model needs its intercept.")
         self._schema = Schema(encoder, encoder.names, "y")
         node, row = np.nonzero(nodes.weights > 1e-14)
-        y, self._family = read_response(nodes.y[node, row], "y", family)
+        y, self._family = read_response(as_table(nodes.y[node, row]), "y", family)
         if self._family.classes not in (None, tuple(range(self._family.n_linear + 1))):
             raise ValueError("The true classes must be numbered 0, 1, 2 and so on.")
         estimate, weights = self.fitted(nodes.x[row], y[:, 0]), nodes.weights[node, row][:, None]
@@ -211,7 +212,16 @@ class _Study:
         regular = (theta[likelihood.n_coefficients :] > self._family.bounds[0]).all()
         self.eigenvalues = linalg.eigvalsh(g, h)[::-1] if regular else np.full(len(h), np.nan)
         closest = float(likelihood.log_likelihood(theta, batch)[0])
-        self.approximation = nodes.negative_entropy - closest
+        # Every trial's quadrature errs by nearly as much as that of the closest member.
+        few, best = truth.nodes(stream.child(0).generator()), Ensemble.of(estimate.family, theta)
+        mixture = Mixture([best], estimate.basis.working(self.design(few.x)), None)
+        self.correction = _loss(mixture, truth.refined(few)) - _loss(mixture, few)
+        if not abs(self.correction) < _MOST_CORRECTION:
+            raise ValueError(
+                "The risk cannot be integrated, and may be infinite: the truth has too heavy a "
+                "tail or too rough a density. Choose a family with heavier tails, or another truth."
+            )
+        self.approximation = nodes.negative_entropy - closest + self.correction
 
     def design(self, x: Floats) -> Floats:
         return np.hstack([np.ones((len(x), int(self._intercept))), x])

@@ -46,6 +46,12 @@ def parameters_of(function: UserFunction) -> dict[str, inspect.Parameter]:
         return {}
 
 
+def unseeded(estimator: Any) -> list[str]:
+    """The parameters of a scikit-learn estimator, or of its steps, that still await a seed."""
+    settings = estimator.get_params().items()
+    return [name for name, value in settings if name.endswith("random_state") and value is None]
+
+
 def agree(batched: Floats, single: Floats) -> bool:
     """Whether a call on many inputs gave what the calls on each did."""
     spread = np.ptp(np.nan_to_num(single, posinf=0, neginf=0), axis=-1, keepdims=True)
@@ -109,7 +115,7 @@ class FunctionTerm(Term):
         value = self._callers[0].one(*_flatten(each.table.copies() for each in gatherers))
         self._outputs = Outputs(value)
         self.outputs = self._outputs.labels
-        self.estimate = np.atleast_1d(np.asarray(self._outputs.read(value), dtype=np.float64))
+        self.estimate = self._outputs.vector(value)
         self._probe = probe = Probe(self._numbers, gatherers, units, self.estimate)
         self._is_total = np.zeros(len(self.estimate), bool)
         probe.check_index()

@@ -10,7 +10,9 @@ from bootwise.arrays import Flags, Floats, Ints
 from bootwise.assembly import assemble
 from bootwise.data.containers import wrap
 from bootwise.data.dataset import DataOptions
+from bootwise.data.parts import Units
 from bootwise.data.table import Table
+from bootwise.engine.job import narrowed
 from bootwise.engine.runner import Runner, Work
 from bootwise.models.estimate import Estimate
 from bootwise.models.families.categorical import Multinomial
@@ -21,10 +23,10 @@ from bootwise.models.linalg import blocks
 from bootwise.models.predictors.conjugate import conjugate
 from bootwise.models.predictors.ensemble import Ensemble, Recipe, log_sum
 from bootwise.models.statistic import Refit, RefitTerm, footprint
+from bootwise.schemes.multinomial import multinomial
 from bootwise.schemes.parametric import Parametric
 from bootwise.schemes.streams import Purpose, Stream
 
-_BATCH_MEMORY = 2**26
 _RUNAWAY = 4.0  # a change in the log mean of some row
 _TROUBLING = 0.05  # the share of refits dropped or separated that earns a warning
 
@@ -57,6 +59,13 @@ class Source:
                 return Batch.unweighted(np.array(model.draw(start, stop).column(0).T, order="C"))
 
             return cls(estimate, simulate, count, model.width, runner)
+        if data.strata is None and data.cluster is None:  # assembling would outlast small refits
+            plain = multinomial(Units(np.array([0, len(y)])), stream.child(0), ordered=False)
+
+            def redraw(start: int, stop: int) -> Batch:
+                return Batch(plain.draw(start, stop).weights, estimate.y)
+
+            return cls(estimate, redraw, count, plain.width, runner)
         options = DataOptions(strata=data.strata, cluster=data.cluster)
         (job,) = assemble(y, Refit(estimate), options, None, stream, runner).jobs
         (term,) = job.terms
@@ -69,7 +78,7 @@ class Source:
 
     @cached_property
     def width(self) -> int:
-        return max(1, min(self.best_width, _BATCH_MEMORY // footprint(self.estimate)))
+        return narrowed(self.best_width, footprint(self.estimate))
 
     def map(self, compute: Callable[[Batch], Floats], n_outputs: int) -> Floats:
         out = np.empty((n_outputs, self.count))
@@ -94,7 +103,7 @@ class Source:
             own, weights = ensemble.members(chosen), self.draw(start, stop).weights
             for rows in blocks(estimate.n, len(chosen)):
                 unseen = weights[rows][:, lanes[chosen] - start] == 0
-                z = own.at(x[rows], None if offset is None else offset[rows])
+                z = own.at(x, offset, rows)
                 densities = np.where(unseen, own.law.logpdf(estimate.y[rows], z), -np.inf)
                 total[rows] = np.logaddexp(total[rows], log_sum(densities))
                 counts[rows] += unseen.sum(axis=1)
