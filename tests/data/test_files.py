@@ -325,7 +325,8 @@ def test_parquet_missing_values(read, tmp_path):
     content = parquet(tmp_path, query)
     with refused("Row 2, column 'x': the value is missing"):
         read(content, labels=["g"])
-    table = read(content, labels=["g"], drop_missing=True)
+    with pytest.warns(BootstrapWarning, match="No complete row is left of 2 in column 'g'"):
+        table = read(content, labels=["g"], drop_missing=True)
     assert (lists(table.numbers), lists(table.labels)) == ({"x": [1]}, {"g": [1]})
 
 

@@ -1,6 +1,7 @@
 """Streamed data against the same data in memory, and against exact laws."""
 
 import re
+from itertools import pairwise
 
 import dask
 import dask.array
@@ -223,6 +224,17 @@ def in_pieces(*frames):
     return dd.from_delayed(list(map(dask.delayed, frames)), frames[0][:0], verify_meta=False)
 
 
+@pytest.mark.parametrize("options", [{}, {"cluster": "user"}, {"cluster": "user", "by": "page"}])
+def test_partitions_may_be_empty_or_hold_one_group(options):
+    frame = EVENTS.assign(x=EVENTS.x.where(np.arange(N) % 9 > 0)).sort_values(["arm", "x"])
+    pieces = [frame.iloc[start:stop] for start, stop in pairwise([0, 0, 1, 9000, 9000, 20_000, N])]
+    options = {"columns": "x", "by": "arm", "strata": "region", "nan_policy": "omit"} | options
+    found = boot(in_pieces(*pieces), "mean", n_resamples=600, **options).extend(400)
+    expected = boot(frame, "mean", n_resamples=1000, rng=2, **options)
+    assert_same_law(found, expected)
+    assert_same_law(found.contrast(found.labels[0]), expected.contrast(found.labels[0]))
+
+
 IDS = pd.Series(np.arange(60) - 30)
 TIMES = IDS.astype("M8[s]").dt.tz_localize("UTC")
 LABELS = {  # of the first partition and of the second
@@ -365,3 +377,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(local_cluster, kill
     with dask.config.set(scheduler="distributed"), local_cluster.as_current():
         assert run() == expected
     assert marker.exists()
+
+
+@pytest.mark.parametrize("mode", ["--stream", "--no-stream"])
+@pytest.mark.parametrize(("suffix", "label"), [("csv", "'1'"), ("parquet", "1")])
+def test_the_command_names_a_group_that_loses_every_row(tmp_path, mode, suffix, label):
+    frame = EVENTS[["x", "region"]].assign(x=EVENTS.x.where(EVENTS.region != 1))[::50]
+    getattr(frame, f"to_{suffix}")(file := tmp_path / "gaps", index=False)
+    options = ["--by", "region", "--drop-missing", "--resamples", "99", mode]
+    found = CliRunner().invoke(app, ["interval", str(file), *options])
+    assert found.exit_code == 0
+    assert f"No complete row is left of {label} in column 'region'." in found.stderr

@@ -16,7 +16,12 @@ from numpy.typing import NDArray
 from bootwise.data.reader import cells
 from bootwise.data.reader.cells import PROVES
 from bootwise.data.reader.formats import open_source
-from bootwise.data.reader.labels import LabelColumn, group_column, identifier_column
+from bootwise.data.reader.labels import (
+    LabelColumn,
+    group_column,
+    identifier_column,
+    warn_of_lost_labels,
+)
 from bootwise.data.reader.scan import Scan
 from bootwise.data.reader.sql import connect
 from bootwise.data.reader.stage import Stage
@@ -169,6 +174,8 @@ def open_table(
         scan.check_totals()
         values = scan.values_sql(decimal)
         complete, n_dropped = scan.complete_sql(drop_missing)
+        for name in labels if n_dropped else ():
+            warn_of_lost_labels(stage, named[name], name, complete, keep_case=keep_case)
         columns = {
             name: identifier_column(stage, n, name, complete)
             if name in identifiers

@@ -72,6 +72,19 @@ def group_column(
     )
 
 
+def warn_of_lost_labels(
+    stage: Stage, column: int, name: str, kept: str, *, keep_case: bool
+) -> None:
+    """A group whose rows are all left out would otherwise just be absent from the answer."""
+    query = f"""SELECT label{column}, bool_or({kept}) FROM cells WHERE NOT blank{column}
+        GROUP BY 1 ORDER BY 1"""
+    found = stage.connection.execute(query).fetchall()
+    folded = {label: fold(str(label), keep_case=keep_case) for label, _ in found}
+    left = {folded[label] for label, is_left in found if is_left}
+    if lost := [label for label in folded if folded[label] not in left]:
+        warn(f"No complete row is left of {listing(lost)} in column {name!r}.")
+
+
 def _warn_if_missing(name: str, found: list[str] | None) -> None:
     # 'NA' may be North America and 'None' a dose, so such labels are kept, but not silently.
     if found:
