@@ -64,11 +64,11 @@ def test_a_metric_per_user_needs_users():
         bw.bootstrap(EVENTS, bw.stats.per_cluster("sum"), columns="revenue")
 
 
-def test_the_command_takes_several_measures():
+def test_the_command_takes_several_metrics():
     table = EVENTS.rename(columns={"revenue": "Value of order"})
     flags = ["--by", "arm", "--cluster", "user", "--baseline", "a", "--format", "json"]
-    measures = ["--measure", "mean of sum of value of order", "--measure", "ratio of clicks,views"]
-    arguments = ["interval", "-", *flags, *measures]
+    metrics = ["--metric", "mean of sum of value of order", "--metric", "ratio of clicks,views"]
+    arguments = ["interval", "-", *flags, *metrics]
     outcome = CliRunner().invoke(app, arguments, input=table.to_csv(index=False))
     arms = EVENTS.groupby("arm")
     totals = arms.sum()

@@ -12,7 +12,7 @@ from bootwise.cli.reading import say_dropped
 from bootwise.cli.saving import check_picture
 from bootwise.cli.schemes import SchemeText, parse_scheme
 from bootwise.cli.session import session
-from bootwise.cli.statistics import Measure, Measures, Positive, Stat, Statistics, Threshold
+from bootwise.cli.statistics import Metric, Metrics, Positive, Stat, Statistics, Threshold
 
 Columns = Annotated[
     list[str] | None,
@@ -64,7 +64,7 @@ def interval(
     file: options.File,
     stat: Stat = None,
     columns: Columns = None,
-    measure: Measure = None,
+    metric: Metric = None,
     positive: Positive = None,
     threshold: Threshold = None,
     by: options.By = None,
@@ -119,16 +119,14 @@ def interval(
         check_picture(plot, file)
         if baseline is None and (relative or over):
             raise ValueError("--relative and --over need --baseline, the label to compare with.")
-        statistics: Statistics | Measures
-        if not measure:
+        statistics: Statistics | Metrics
+        if not metric:
             chosen = names(columns)
             statistics = Statistics.of(names(stat), chosen, positive, threshold)
         elif stat or columns or positive or threshold is not None:
-            raise ValueError(
-                "--measure replaces --stat, its options and --columns. Leave them out."
-            )
+            raise ValueError("--metric replaces --stat, its options and --columns. Leave them out.")
         else:
-            statistics = Measures.of(measure)
+            statistics = Metrics.of(metric)
             chosen = statistics.columns
         # The truth of a metric may be the stratum too. It is then read once, as a column.
         strata_names = [spelled(name, chosen) for name in names(strata)]

@@ -22,7 +22,7 @@ Stat = Annotated[
         "precision, recall, f1 (these three also as f1:macro or f1:weighted), mse, rmse, mae, r2.",
     ),
 ]
-Measure = Annotated[
+Metric = Annotated[
     list[str] | None,
     Option(
         metavar="TEXT",
@@ -105,20 +105,20 @@ class Statistics:
 
 
 @dataclass(frozen=True)
-class Measures:
+class Metrics:
     """Statistics that each name their own columns, as in "mean of sum of revenue"."""
 
     named: dict[str, tuple[Any, list[str]]]
     of_classes = False
 
     @classmethod
-    def of(cls, given: list[str]) -> "Measures":
+    def of(cls, given: list[str]) -> "Metrics":
         named = {}
         for text in given:
             found = re.fullmatch(r"(\S+) of (?:(sum|mean|any) of )?(.+)", text.strip(), re.I)
             if found is None:
                 raise ValueError(
-                    f"Write --measure as 'median of ms' or 'mean of sum of revenue', not {text!r}."
+                    f"Write --metric as 'median of ms' or 'mean of sum of revenue', not {text!r}."
                 )
             statistic = _parsed(found[1])[1]
             statistic = bw.stats.per_cluster(found[2], statistic) if found[2] else statistic
