@@ -21,13 +21,22 @@ docs: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/pip install -q --group peers
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/sweep.py
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/curves_speed.py
+	$(BIN)/python benchmarks/experiments.py speed
+	$(BIN)/python benchmarks/metrics_speed.py
+	$(BIN)/python benchmarks/models_refits.py
 	$(BIN)/python benchmarks/files.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/dependent_speed.py
 
 coverage-study: .venv/installed
 	$(BIN)/python benchmarks/coverage_study.py
+	$(BIN)/python benchmarks/curves_coverage.py
+	$(BIN)/python benchmarks/experiments.py size
+	$(BIN)/python benchmarks/metrics_coverage.py
+	$(BIN)/python benchmarks/models_coverage.py
 	$(BIN)/python benchmarks/dependent_coverage.py
 
 clean:
