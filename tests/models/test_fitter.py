@@ -95,6 +95,7 @@ def test_firths_fit_maximizes_likelihood_times_jeffreys_prior(frame, family):
         ("poisson", PoissonRegressor(alpha=7 / 120, solver="newton-cholesky", tol=1e-10)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # scikit-learn 1.7 has no other name
 def test_ridge(frame, family, peer):
     x = frame[["x", "z"]].to_numpy()
     slopes = bw.fit((x, frame[family]), family=family, ridge=7).params[["x0", "x1"]]
