@@ -53,3 +53,19 @@ def test_a_median_under_a_scale_family_is_exact():
     tails = stats.beta(6, 6).sf(1 - 2 ** (-np.median(hours) / np.array(interval)))
     assert interval.method == "pivotal"
     assert tails == pytest.approx([0.025, 0.975], abs=Z * np.sqrt(0.025 / result.n_resamples))
+
+
+def test_the_common_level_lets_out_no_more_replicates_than_it_may():
+    """With few resamples, several replicates share each of the lowest ranks."""
+    result = boot(np.random.default_rng(0).normal(size=(300, 6)), "mean", n_resamples=499)
+    for level in np.linspace(0.8, 0.95, 16):
+        low, high = result.confidence_interval(level, "percentile", simultaneous=True)
+        outside = (result.replicates <= low) | (result.replicates >= high)
+        assert outside.any(axis=1).mean() <= 1 - level + 1e-3
+
+
+def test_a_far_limit_of_a_vector_does_not_stop_at_the_replicates():
+    data = np.random.default_rng(0).normal(size=(300, 2))
+    result = boot(data, lambda d: d.mean(axis=0), n_resamples=199)
+    expected = stats.t(299, result.estimate, result.standard_error).interval(0.9999)
+    assert np.allclose(result.confidence_interval(0.9999), expected)

@@ -26,6 +26,7 @@ from bootwise.stats.base import UNBOUNDED, Ranked, Term, Traits
 MAX_STUDENTIZED = 200
 _FEW_WITHOUT_SPREAD = 0.01  # of the resamples
 _FEW_INFINITE = 0.001
+_FEW_BEYOND = 5  # replicates
 _FEW_ROWS = 10  # of one kind, or beyond a quantile: too few for resamples to show their error
 _LEAST_EXPLAINED = 0.8  # of a parametric statistic's variance, by the model's scores
 _NEAR_ZERO = "The {} may be 0 at this level, so the interval is unbounded."
@@ -45,6 +46,8 @@ def auto(evidence: Evidence) -> Limits:
         limits = metrics.limits(evidence)
     elif isinstance(component, Output):
         limits = _for_output(evidence, component)
+        if len(evidence.jobs[component.job].term_of[component.index].estimate) > 1:
+            limits = _steadied(evidence, limits)
     else:
         limits = _for_contrast(evidence, component)
     low, high = evidence.traits.bounds or UNBOUNDED
@@ -141,6 +144,20 @@ def _for_output(evidence: Evidence, output: Output) -> Limits:
     if not is_signed:
         return limits
     return _open_with_denominator(limits, evidence, traits.denominator_score)
+
+
+def _steadied(evidence: Evidence, limits: Limits) -> Limits:
+    """Student's t backs up a limit that few replicates lie beyond, as in a vector's band."""
+    error = evidence.whole.standard_error
+    if not 0 < error < math.inf:
+        return limits
+    student = studentized.student_of(evidence, error, evidence.influence.degrees_of_freedom)
+
+    def floor(alpha: Floats) -> Floats:
+        beyond = np.minimum(alpha, 1 - alpha) * evidence.whole.distribution.size
+        return np.where(beyond < _FEW_BEYOND, student(alpha), np.nan)
+
+    return replace(limits.at_least(floor, "t"), method=limits.method)
 
 
 def _for_coefficient(evidence: Evidence) -> Limits:

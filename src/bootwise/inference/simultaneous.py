@@ -43,8 +43,9 @@ class JointTails:
             sides = {"greater": [1 - levels], "less": [levels]}.get(alternative)
             least = np.minimum(least, np.min(sides or [levels, 1 - levels], axis=0))
             self._count += 1
-        self._least = np.sort(least)
-        self._shares = np.arange(1, len(self._least) + 1) / (len(self._least) + 1)
+        # Many replicates share each low rank, and a limit at that rank lets all of them out.
+        self._least, counts = np.unique(least, return_counts=True)
+        self._shares = counts.cumsum() / (counts.sum() + 1)
 
     def _tail(self, missed: float) -> float:
         """The one tail probability that leaves this share of whole replicates outside."""
