@@ -44,7 +44,7 @@ class JointTails:
             least = np.minimum(least, np.min(sides or [levels, 1 - levels], axis=0))
             self._count += 1
         # Many replicates share each low rank, and a limit at that rank lets all of them out.
-        self._least, counts = np.unique(least, return_counts=True)
+        self._least, counts = np.unique(np.round(least, 13), return_counts=True)
         self._shares = counts.cumsum() / (counts.sum() + 1)
 
     def _tail(self, missed: float) -> float:
