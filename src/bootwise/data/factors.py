@@ -1,8 +1,10 @@
 """Labels as integer codes."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import count, filterfalse
+from typing import Any
 
 import numpy as np
 
@@ -47,10 +49,11 @@ def factorize(keys: Sequence[Array], orders: Sequence[Array] = ()) -> Factor:
 
 def _codes(values: Array) -> tuple[Ints, int]:
     if values.dtype.kind in "OUST":
-        items = values.tolist()  # hashing text is many times faster than sorting it
-        ordered = sorted(set(items), key=_sort_key)
-        code_of = {item: code for code, item in enumerate(ordered)}
-        return np.fromiter(map(code_of.__getitem__, items), np.int64, len(items)), len(ordered)
+        first_row: dict[Hashable, int] = {}  # hashing text is many times faster than sorting it
+        rows = np.fromiter(map(first_row.setdefault, values.tolist(), count()), np.int64)
+        code_at = np.empty(len(values), np.int64)
+        code_at[[first_row[label] for label in _in_order(first_row)]] = np.arange(len(first_row))
+        return code_at[rows], len(first_row)
     if values.dtype.kind in "biu" and int(values.max()) - int(values.min()) < 4 * len(values):
         wide = values.astype(np.int64)
         offsets = wide - wide[values.argmin()]
@@ -60,11 +63,12 @@ def _codes(values: Array) -> tuple[Ints, int]:
     return codes, len(distinct)
 
 
-def _sort_key(item: object) -> tuple[int, float, object]:
+def _in_order(labels: Collection[Any]) -> list[Any]:
     """Numbers read from a file as text still sort as numbers: 2 before 10."""
-    if not isinstance(item, str):
-        return 0, 0, item
-    return (1, float(item), item) if _NUMBER.fullmatch(item) else (2, 0, item)
+    texts = sorted(each for each in labels if isinstance(each, str))
+    others = sorted(each for each in labels if not isinstance(each, str))
+    numerals = sorted(filter(_NUMBER.fullmatch, texts), key=float)
+    return [*others, *numerals, *filterfalse(_NUMBER.fullmatch, texts)]
 
 
 def _plain(values: Array) -> list[Hashable]:
