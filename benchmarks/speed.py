@@ -79,6 +79,13 @@ def fastest_peer(data, name, method, count):
     return min(runs.items(), key=lambda run: run[1][0])
 
 
+def side_by_side(own, peer, peer_time):
+    """Quick jobs take turns, so that a drift in the machine's speed reaches both."""
+    if peer_time > 2:
+        return timed(own)[0], peer_time
+    return np.min([[timed(call, 0.05)[0] for call in (own, peer)] for _ in range(3)], axis=0)
+
+
 def check_agreement(answer, peer_answer, count):
     """A limit's Monte Carlo error is near 0.7 widths / sqrt(B), and twice that under BCa."""
     allowed = (answer[1] - answer[0]) * (4 * math.sqrt(2) * 1.4 / math.sqrt(count) + 0.05)
@@ -100,9 +107,10 @@ def built_ins(largest):
             for method, found in gains.items():
                 if method != "auto":
                     who, (peer_time, peer_answer) = fastest_peer(data, name, method, count)
-                own_time, answer = timed(partial(ours, data, name, method, count))
-                if method != "auto":
-                    check_agreement(answer, peer_answer, count)
+                    peer = partial(peers(name, n, method)[who], data, name, method, count)
+                    check_agreement(ours(data, name, method, count), peer_answer, count)
+                own = partial(ours, data, name, method, count)
+                own_time, peer_time = side_by_side(own, peer, peer_time)
                 found.append(peer_time / own_time)
                 cells.append(
                     f"{own_time * 1e3:,.{1 + (own_time < 0.01)}f} ms, {found[-1]:,.1f}x {who}"
@@ -128,9 +136,8 @@ def functions(largest):
                 if method == "bca" and n > 10**4:
                     cells.append("SciPy takes n² steps")
                     continue
-                own, peer = (
-                    timed(partial(f, data, function, method, count))[0] for f in (ours, with_scipy)
-                )
+                calls = [partial(f, data, function, method, count) for f in (ours, with_scipy)]
+                own, peer = side_by_side(*calls, timed(calls[1])[0])
                 cells.append(f"{own * 1e3:,.1f} ms, {peer / own:.1f}x")
             print(f"| {function.__name__} | {n:,} | {count} | {' | '.join(cells)} |", flush=True)
 
