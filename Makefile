@@ -12,7 +12,7 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 	$(MAKE) docs
 
 docs: .venv/installed
@@ -45,5 +45,5 @@ clean:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q "pip>=25.1"
-	$(BIN)/pip install -q -e ".[all]" --group dev --group docs
+	$(BIN)/pip install -q --no-compile -e ".[all]" --group dev --group docs
 	touch $@

@@ -1,6 +1,11 @@
 """Settings of the manual's site, which `make docs` builds."""
 
+import sys
+from pathlib import Path
+
 import bootwise
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 
 project, release = "bootwise", bootwise.__version__
 extensions = [
@@ -15,3 +20,4 @@ myst_heading_anchors = 3
 autodoc_default_options = {"members": True}
 autodoc_member_order, autodoc_typehints = "bysource", "none"
 plot_formats, plot_html_show_formats = [("png", 90)], False
+plot_html_show_source_link = False

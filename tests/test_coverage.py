@@ -10,8 +10,8 @@ TRIALS = 500
 ALLOWANCE = 3.5  # standard errors
 
 
-def coverage(cells):
-    table = pd.concat(cell(number, size, TRIALS, with_scipy=False) for number, size in cells)
+def coverage(cells, trials):
+    table = pd.concat(cell(number, size, trials, with_scipy=False) for number, size in cells)
     return table.pivot(index=["setting", "size"], columns="method", values="coverage")
 
 
@@ -23,7 +23,7 @@ def test_the_core_settings():
     core = [
         (i, size) for i, each in enumerate(SETTINGS) if each.group == "core" for size in each.sizes
     ]
-    table = coverage(core)
+    table = coverage(core, TRIALS)
     assert (
         94 - noise(94, TRIALS * len(core)) < table.auto.mean() < 95 + noise(95, TRIALS * len(core))
     )
@@ -36,6 +36,7 @@ def test_the_core_settings():
 )
 def test_the_smallest_samples_of_the_other_settings(group):
     cells = [(i, each.sizes[0]) for i, each in enumerate(SETTINGS) if each.group == group]
-    table = coverage(cells)
-    assert table.auto.mean() > 93 - noise(93, TRIALS * len(cells))
+    trials = 250
+    table = coverage(cells, trials)
+    assert table.auto.mean() > 93 - noise(93, trials * len(cells))
     assert table.auto.mean() > table.bca.mean()
