@@ -93,16 +93,16 @@ def predict(
         )
         distribution = made.predict(rows or None)
         columns = _summaries(distribution, level)
+        failed = made.diagnostics.get("n_failed", 0)
         if output is Format.TABLE:
             heading = f"{fitted.model.describe()}; {method} predictor, seed {made.seed}"
             heading += f"; {100 * level:g}% intervals" * ("low" in columns)
-            failed = made.diagnostics.get("n_failed", 0)
             notes = [f"{failed:,} resamples had no fit and are left out."] * bool(failed)
             printed = text.table(heading, columns, notes)
         else:
             settings: dict[str, Any] = {"level": level} if "low" in columns else {}
             settings |= {"predictor": method, "n": fitted.model.n, "seed": made.seed}
-            settings["n_failed"] = made.diagnostics.get("n_failed", 0)
+            settings["n_failed"] = failed
             repeated = {name: [value] * len(columns["row"]) for name, value in settings.items()}
             printed = formatted(columns | repeated, output)
         if plot is not None:

@@ -96,9 +96,9 @@ class Ties:
     So any number of rows at one x pool into two.
     """
 
-    def __init__(self, points: Points, knots: Floats) -> None:
+    def __init__(self, points: Points, knots: Floats, knot_of_row: Ints) -> None:
         order = np.argsort(points.unit, kind="stable")  # so that weights are read in turn
-        self._rows = points.unit[order], knots.searchsorted(points.x[order]), points.y[order]
+        self._rows = points.unit[order], knot_of_row[order], points.y[order]
         pairs = np.arange(2 * len(knots))
         self.points = Points(knots.repeat(2), np.tile([0.0, 1.0], len(knots)), pairs, points.grid)
 
@@ -128,7 +128,8 @@ class SmootherTerm(Term):
         unit = sample.row_units(units)
         self.points = Points.of(x.values, y.values, self._grid, unit, self._frame)
         self.knots, self.knot_of_row = np.unique(self.points.x, return_inverse=True)
-        self._ties = Ties(self.points, self.knots) if 10 * distinct < len(sample) else None
+        is_tied = 10 * distinct < len(sample)
+        self._ties = Ties(self.points, self.knots, self.knot_of_row) if is_tied else None
         self.span_of_x, self.n_rows = x.high - x.low, len(sample)
         self.footprint = 100 * len(self._grid)
         self.observed, self._total = units.observed_weights()[:, None].copy(), units.total
